@@ -1,0 +1,1 @@
+//! Everything numerical in Noggin.
