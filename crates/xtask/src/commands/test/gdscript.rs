@@ -1,0 +1,136 @@
+//! Running the GDScript suites, each in its own Godot, so that a crash or a leak names its suite.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Result, bail, ensure};
+
+use super::Tally;
+use crate::godot::{self, Godot};
+use crate::process::{self, Log};
+use crate::{addon, cargo, paths};
+
+/// The folder of the suites that run on every kernel.
+pub const KERNEL_DEPENDENT: &str = "numerics/";
+/// Best first.
+const KERNELS: [&str; 4] = ["avx512", "avx2", "neon", "scalar"];
+const TIME_LIMIT: Duration = Duration::from_secs(900);
+
+pub struct Suites {
+    godot: Godot,
+    project: PathBuf,
+    rival_library: PathBuf,
+}
+
+impl Suites {
+    pub fn prepare() -> Result<Self> {
+        let godot = Godot::find(godot::OLDEST_FOR_TESTS)?;
+        let project = paths::repository("tests");
+        addon::build()?;
+        addon::install(&project)?;
+        Ok(Self { godot, project, rival_library: cargo::build_library(cargo::RIVAL_EXTENSION)? })
+    }
+
+    /// The kernels that the library grants when asked; only `$NOGGIN_KERNEL`, if that is set.
+    pub fn available_kernels(&self) -> Result<Vec<&'static str>> {
+        let only = std::env::var("NOGGIN_KERNEL").ok();
+        let mut available = Vec::new();
+        for kernel in KERNELS.into_iter().filter(|k| only.as_ref().is_none_or(|only| only == k)) {
+            let mut command = self.godot.headless(&self.project);
+            command.env("NOGGIN_KERNEL", kernel);
+            command.args(["--quit-after", "1", "--script", "support/print_kernel.gd"]);
+            let log = process::log(command, TIME_LIMIT, |_| ())?;
+            if godot::trouble(&log).is_some() {
+                bail!("the library does not load cleanly:\n{}", log.lines.join("\n"));
+            }
+            available.extend(log.lines.iter().any(|line| line == kernel).then_some(kernel));
+        }
+        let required = only.as_deref().unwrap_or("scalar");
+        ensure!(available.contains(&required), "the library does not offer the kernel {required}");
+        Ok(available)
+    }
+
+    /// Runs the suites in `folder` that match `filter`, which is `SUITE` or `SUITE::TEST`.
+    pub fn run(&self, folder: &str, filter: &str, kernel: &str, tally: &mut Tally) -> Result<()> {
+        let (suite_filter, test_filter) = filter.split_once("::").unwrap_or((filter, ""));
+        for suite in paths::scripts_in(&self.project.join("suites"))? {
+            let is_suite = suite.rsplit('/').next().is_some_and(|name| name.starts_with("test_"));
+            if is_suite && suite.starts_with(folder) && suite.contains(suite_filter) {
+                tally.add(self.run_suite(&suite, test_filter, kernel)?, kernel);
+            }
+        }
+        Ok(())
+    }
+
+    fn run_suite(&self, suite: &str, test_filter: &str, kernel: &str) -> Result<Tally> {
+        let mut command = self.godot.headless(&self.project);
+        command.env("NOGGIN_KERNEL", kernel).env("NOGGIN_RIVAL_LIBRARY", &self.rival_library);
+        command.args(["--script", "run.gd", "--", &format!("res://suites/{suite}::{test_filter}")]);
+        // Errors that tests expect are logged too, so the rest is shown only after a failure.
+        let log = process::log(command, TIME_LIMIT, |line| {
+            if line.starts_with(PASSED) {
+                println!("{line}");
+            }
+        })?;
+        let tally = count(suite, &log);
+        if !tally.failed.is_empty() {
+            let rest = log.lines.iter().filter(|line| !line.starts_with(PASSED));
+            rest.filter(|line| !is_summary(line)).for_each(|line| println!("{line}"));
+        }
+        Ok(tally)
+    }
+}
+
+const PASSED: &str = "ok    ";
+const FAILED: &str = "FAIL  ";
+
+fn is_summary(line: &str) -> bool {
+    line.contains(" passed, ") && line.ends_with(" failed")
+}
+
+fn count(suite: &str, log: &Log) -> Tally {
+    let lines = || log.lines.iter();
+    let passed = lines().filter(|line| line.starts_with(PASSED)).count();
+    let mut failed: Vec<_> =
+        lines().filter_map(|l| l.strip_prefix(FAILED)).map(From::from).collect();
+    let trouble = match lines().rposition(|line| is_summary(line)) {
+        None => Some(log.failure().unwrap_or_else(|| "quit before its last test".into())),
+        Some(summary) => {
+            let at_exit = lines().skip(summary).find(|line| godot::is_error_or_leak(line));
+            at_exit.cloned().or_else(|| log.failure().filter(|_| failed.is_empty()))
+        }
+    };
+    failed.extend(trouble.map(|why| format!("{suite}: {why}")));
+    Tally { passed, failed }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn failures(text: &str) -> Vec<String> {
+        let lines = text.lines().map(String::from).collect();
+        count("suite", &Log { lines, status: Some(Default::default()) }).failed
+    }
+
+    #[test]
+    fn errors_that_tests_expected_are_no_failure() {
+        assert!(failures("ERROR: expected\nok    a\n1 passed, 0 failed").is_empty());
+    }
+
+    #[test]
+    fn failed_tests_are_named() {
+        assert_eq!(failures("ok    a\nFAIL  b\n1 passed, 1 failed"), ["b"]);
+    }
+
+    #[test]
+    fn a_leak_at_exit_fails_the_suite() {
+        let leak = "WARNING: ObjectDB instances leaked at exit";
+        assert_eq!(failures(&format!("1 passed, 0 failed\n{leak}")), [format!("suite: {leak}")]);
+    }
+
+    #[test]
+    fn quitting_early_fails_the_suite() {
+        assert_eq!(failures("ok    a"), ["suite: quit before its last test"]);
+    }
+}
