@@ -1,0 +1,21 @@
+@tool
+extends EditorPlugin
+## Noggin's additions to the editor. The classes work without it.
+
+const MIGRATE_ITEM := "Migrate from G-Mind..."
+
+
+func _enter_tree() -> void:
+	add_tool_menu_item(MIGRATE_ITEM, _open_migration)
+
+
+func _exit_tree() -> void:
+	remove_tool_menu_item(MIGRATE_ITEM)
+
+
+func _open_migration() -> void:
+	# The migration works on the files, so they have to hold the latest edits.
+	EditorInterface.save_all_scenes()
+	var folder: String = get_script().resource_path.get_base_dir()
+	var dialog: Window = load(folder.path_join("migrate/dialog.gd")).new()
+	dialog.show_dry_run()
