@@ -41,6 +41,12 @@ func expect_error(fragments: Array) -> bool:
 	return check(missing.is_empty(), "%s missing from %s" % [missing, errors[0]])
 
 
+## Like `expect_error`, for a call that must have returned an invalid object.
+func expect_invalid(result, fragments: Array) -> bool:
+	var is_invalid := check(result != null and not result.is_valid(), "not an invalid object")
+	return expect_error(fragments) and is_invalid
+
+
 ## Returns the absolute path of a new empty folder, which is removed after the test.
 func scratch_dir() -> String:
 	_scratch_dirs.append(DirAccess.create_temp("noggin-test-%d" % OS.get_process_id()))

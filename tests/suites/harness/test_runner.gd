@@ -1,6 +1,8 @@
 extends "res://support/suite.gd"
 ## The runner must fail what should fail, or no other suite means anything.
 
+const ChildGodot := preload("res://support/child_godot.gd")
+
 
 func test_each_outcome_is_told_apart():
 	var run := _run(["--suites=res://fixtures/harness", "--timeout=2"])
@@ -31,8 +33,4 @@ func test_a_filter_that_matches_nothing_fails():
 
 
 func _run(arguments: Array) -> Dictionary:
-	var output := []
-	var command := ["--headless", "--path", ProjectSettings.globalize_path("res://")]
-	command += ["-s", "run.gd", "--"] + arguments
-	var exit_code := OS.execute(OS.get_executable_path(), command, output, true)
-	return {"exit_code": exit_code, "lines": Array(output[0].replace("\r", "").split("\n"))}
+	return ChildGodot.run("run.gd", arguments)
