@@ -273,8 +273,10 @@ static func is_native_member(gmind_class: String, member: String) -> bool:
 static func engine_class_has(engine_class: String, member: String) -> bool:
 	if not ClassDB.class_exists(engine_class):
 		return false
+	# Every object has `free`, but ClassDB does not list it.
 	return (
-		ClassDB.class_has_method(engine_class, member)
+		member == "free"
+		or ClassDB.class_has_method(engine_class, member)
 		or ClassDB.class_has_signal(engine_class, member)
 		or not ClassDB.class_get_property_getter(engine_class, member).is_empty()
 	)
