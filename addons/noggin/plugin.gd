@@ -14,8 +14,6 @@ func _exit_tree() -> void:
 
 
 func _open_migration() -> void:
-	# The migration works on the files, so they have to hold the latest edits.
-	EditorInterface.save_all_scenes()
 	var folder: String = get_script().resource_path.get_base_dir()
 	var dialog: Window = load(folder.path_join("migrate/dialog.gd")).new()
 	dialog.show_dry_run()

@@ -7,6 +7,9 @@ const Planner := preload("planner.gd")
 const Report := preload("report.gd")
 const Writer := preload("writer.gd")
 
+# The dialog saves nothing itself: a scene saved while its scripts do not load can lose data.
+const SAVE_ADVICE := "This works on the saved files, without any unsaved edits."
+const RELOAD_ADVICE := "Now choose Project > Reload Current Project, to unload G-Mind."
 const COLORS := {
 	Report.Style.PLAIN: "font_color",
 	Report.Style.HEADING: "accent_color",
@@ -15,7 +18,6 @@ const COLORS := {
 }
 
 var _plan: Plan
-var _is_migrated := false
 var _summary := Label.new()
 var _details := RichTextLabel.new()
 
@@ -39,31 +41,25 @@ func _init() -> void:
 
 func show_dry_run() -> void:
 	_plan = Planner.new().plan(ProjectSettings.globalize_path("res://"))
-	_show(Report.new(_plan, true), "")
+	_show(Report.new(_plan, true), SAVE_ADVICE)
 	ok_button_text = "Migrate"
 	get_ok_button().disabled = not _plan.changes_files()
 	EditorInterface.popup_dialog_centered_ratio(self, 0.7)
 
 
 func _on_confirmed() -> void:
-	if _is_migrated:
-		# Without saving: the open scripts and scenes are older than the files now.
-		EditorInterface.restart_editor(false)
-		return
 	var failure := Writer.new(_plan).apply()
+	get_ok_button().hide()
 	cancel_button_text = "Close"
 	if failure:
 		_summary.text = failure
-		get_ok_button().disabled = true
-		return
-	_is_migrated = true
-	_show(Report.new(_plan, false), " Restart the editor to unload G-Mind.")
-	ok_button_text = "Restart Editor"
+	else:
+		_show(Report.new(_plan, false), RELOAD_ADVICE)
 
 
 func _show(report: Report, advice: String) -> void:
 	var editor_theme := EditorInterface.get_editor_theme()
-	_summary.text = report.summary() + advice
+	_summary.text = report.summary() + "\n" + advice
 	_details.add_theme_font_override("normal_font", editor_theme.get_font("source", "EditorFonts"))
 	_details.clear()
 	for line in report.lines:

@@ -116,3 +116,8 @@ func test_a_file_edited_after_the_dry_run_is_not_overwritten() -> void:
 	game.write("a.gd", "# newer")
 	check("has changed" in Game.Writer.new(plan).apply())
 	check_eq(game.read("a.gd"), "# newer")
+
+
+func test_addons_count_only_if_they_name_gmind() -> void:
+	var unrelated := "func a(b): b.values.append(1)\n"
+	check_project({"addons/ai/a.gd": OLD, "addons/other/a.gd": unrelated}, {"addons/ai/a.gd": NEW})

@@ -111,6 +111,7 @@ func test_freeing_a_sequential() -> void:
 	check_lines("var n = Sequential.new()\nn.free()", "var n = Sequential.new()\nn = null")
 	check_lines("if net: net.free()  # done", "if net: pass  # done")
 	check_lines('net.queue_free()\nnet.call_deferred("free")', "pass\npass")
+	check_lines("net\\\n\t.free()\nprint(1)", "pass\n\t\nprint(1)")
 	check_lines("[net].pop_back().free()", "[net].pop_back()")
 	check_lines_stay("var node = Node.new()\nnode.free()\nthing.queue_free()")
 
@@ -125,3 +126,24 @@ func test_a_graph_that_is_used_again_is_kept() -> void:
 func test_a_scalers_utils() -> void:
 	var script := "func run(scaler: MinMaxScaler):\n\treturn %s.min_max([1])\n"
 	check_project({"a.gd": script % "scaler.utl"}, {"a.gd": script % "Utils.new()"})
+
+
+func test_a_tensor_grows_by_zeros() -> void:
+	check_lines(
+		"t.values.resize(3)",
+		(
+			"var edited_values: PackedFloat32Array = PackedFloat32Array(t.values); "
+			+ "edited_values.resize(3); t.values = edited_values"
+		)
+	)
+
+
+func test_a_row_that_is_assigned_back() -> void:
+	check_lines(
+		"var row = layer.weights[0]\nrow[0] = 1\nlayer.weights[0] = row",
+		(
+			"var row = layer.weights[0].duplicate()\nrow[0] = 1\n"
+			+ "var edited_weights: Array = layer.weights.duplicate(); "
+			+ "edited_weights[0] = row; layer.weights = edited_weights"
+		)
+	)

@@ -5,8 +5,6 @@ const Source := preload("../syntax/source.gd")
 
 const BUILT_IN_SCRIPT := r'(?ms)^script/source = ("(?:[^"\\]++|\\.)*+")'
 
-static var _built_in_script := RegEx.create_from_string(BUILT_IN_SCRIPT)
-
 var sources: Array[Source] = []
 
 ## Where each built-in script's quoted text starts and ends.
@@ -22,7 +20,7 @@ func _init(plan: Plan, file_path: String) -> void:
 		return
 	var line_offset := 0
 	var counted := 0
-	for found in _built_in_script.search_all(text):
+	for found in RegEx.create_from_string(BUILT_IN_SCRIPT).search_all(text):
 		line_offset += text.substr(counted, found.get_start(1) - counted).count("\n")
 		counted = found.get_start(1)
 		var source := Source.new(path, str(str_to_var(found.get_string(1))))

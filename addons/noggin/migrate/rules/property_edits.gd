@@ -147,10 +147,17 @@ func _edit_a_copy(use: PropertyUse) -> void:
 		setup = "var %s: Variant = %s; " % [holder, receiver.trim_suffix(".")]
 		receiver = holder + "."
 	var copy := source.fresh_name("edited_" + name)
-	var type := "PackedFloat32Array" if name in PACKED else "Array"
+	var type := "PackedFloat32Array" if _stays_packed(use) else "Array"
 	setup += "var %s: %s = %s; " % [copy, type, _copy_code(use, receiver)]
 	source.replace(use.property, copy)
 	source.surround(statement, setup, "; %s%s = %s" % [receiver, name, copy])
+
+
+## A packed array grows by zeros, where an Array would grow by nulls, which no tensor can hold.
+func _stays_packed(use: PropertyUse) -> bool:
+	if use.property.text == "values" and use.subscripts.is_empty() and not _is_nested(use):
+		return use.edit.called_name() == "resize"
+	return use.property.text in PACKED
 
 
 func _copy_code(use: PropertyUse, receiver: String) -> String:
@@ -159,7 +166,7 @@ func _copy_code(use: PropertyUse, receiver: String) -> String:
 		return "%s%s.duplicate()" % [receiver, name]
 	if _is_nested(use) or not use.subscripts.is_empty():
 		return receiver + "to_array().duplicate(true)"
-	return "Array(%svalues)" % receiver
+	return "%s(%svalues)" % ["PackedFloat32Array" if _stays_packed(use) else "Array", receiver]
 
 
 ## What comes before the property's name, with the dot.

@@ -40,9 +40,6 @@ func _note(node: Syntax, message: String) -> void:
 
 ## Reports a member of something that may be a `gmind_class`, with what to do if it is one.
 func _leave_unsure(member: Syntax, gmind_class: String, advice: String) -> void:
-	var is_someone_elses := source.path.begins_with("res://addons/")
-	if is_someone_elses and not Api.MEMBERS.keys().any(source.has_word):
-		return
 	var receiver := source.code_of(member.children[0]) if member.children else "self"
 	_leave(
 		member,

@@ -58,8 +58,8 @@ func _check_given_array(array: Syntax, property: String) -> void:
 		return
 	var keeper := _destination(array.parent) if array.parent.kind == Kind.CALL else null
 	var outlives_call := keeper != null and keeper.role == Symbol.Role.FIELD
-	var is_field := symbol.role == Symbol.Role.FIELD
-	if outlives_call if is_field else symbol.last_edit > array.at:
+	var is_edited_later := symbol.last_edit > array.at or array.enclosing([Kind.FUNCTION]) == null
+	if is_edited_later and (outlives_call or symbol.role != Symbol.Role.FIELD):
 		var message := "`%s` is copied here, so its later edits no longer reach `%s`."
 		_leave(
 			array,

@@ -83,6 +83,9 @@ func replace_tokens(first: int, last: int, text: String) -> void:
 		token.after = ""
 		if index > first:
 			close_gap(index)
+		# A backslash with nothing after it would pull the next statement up.
+		if tokens[last + 1].starts_line and (index > first or text.is_empty()):
+			token.gap = token.gap.replace("\\\n", "\n").replace("\\\r", "\r")
 	replace_token(first, text)
 
 

@@ -302,8 +302,8 @@ func _assign(node: Syntax) -> void:
 		_mark_edited(target)
 	elif target.symbol:
 		target.symbol.last_assignment = maxi(target.symbol.last_assignment, node.at)
-	elif value.symbol:
-		value.symbol.stored_in = target.text
+	if value.symbol and _without_subscripts(target).symbol == null:
+		value.symbol.stored_in = _without_subscripts(target).text
 
 
 func _store(target: Syntax, types: PackedStringArray) -> void:
@@ -321,10 +321,15 @@ func _store(target: Syntax, types: PackedStringArray) -> void:
 
 
 func _mark_edited(array: Syntax) -> void:
-	while array.kind == Kind.INDEX:
-		array = array.children[0]
-	if array.symbol:
-		array.symbol.last_edit = maxi(array.symbol.last_edit, array.at)
+	var variable := _without_subscripts(array).symbol
+	if variable:
+		variable.last_edit = maxi(variable.last_edit, array.first)
+
+
+static func _without_subscripts(node: Syntax) -> Syntax:
+	while node.kind == Kind.INDEX:
+		node = node.children[0]
+	return node
 
 
 static func _key(index: Syntax) -> String:
