@@ -1,9 +1,41 @@
-//! Noggin's Godot classes.
+//! Noggin's Godot classes. Each converts its arguments, calls the core and reports.
+//!
+//! Every method takes `&self` and classes lock what they change, so that threads and callbacks
+//! can call in at any time. No lock is held while a script runs.
 
+mod convert;
+mod files;
+mod gmind;
+mod layers;
+mod noggin;
+mod properties;
+mod report;
+mod script;
+mod sequential;
+mod tensor;
+mod training;
+
+use godot::init::InitStage;
 use godot::prelude::*;
 
 struct NogginExtension;
 
-// SAFETY: the classes follow gdext's rules for threads and do not outlive the engine.
+// SAFETY: the library's threads are joined before it is unloaded.
 #[gdextension]
-unsafe impl ExtensionLibrary for NogginExtension {}
+unsafe impl ExtensionLibrary for NogginExtension {
+    fn on_stage_init(stage: InitStage) {
+        if stage == InitStage::Scene {
+            report::attempt("NOGGIN_KERNEL", noggin_core::kernels::Isa::check_request);
+            training::register_modes();
+            files::register_formats();
+        }
+    }
+
+    fn on_stage_deinit(stage: InitStage) {
+        if stage == InitStage::Scene {
+            training::stop_all_jobs();
+            files::unregister_formats();
+            noggin_core::threads::shut_down();
+        }
+    }
+}

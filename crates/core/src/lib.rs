@@ -1,1 +1,19 @@
-//! Everything numerical in Noggin.
+//! Everything numerical in Noggin. It knows nothing of Godot.
+
+#![deny(unsafe_code)]
+
+mod deep_drop;
+mod error;
+pub mod formats;
+#[allow(unsafe_code)]
+pub mod kernels;
+pub mod limits;
+pub mod nn;
+pub mod random;
+pub mod tensor;
+pub mod threads;
+
+pub use deep_drop::deep_drop;
+pub use error::{Error, ErrorKind, Result};
+pub use kernels::DType;
+pub use tensor::{Tensor, Variable};

@@ -1,0 +1,10 @@
+//! Files, as bytes. None holds code.
+
+mod archive;
+pub mod gmind;
+mod structure;
+pub mod tensors;
+mod write;
+
+pub use archive::{Archive, UserData};
+pub use write::write_atomically;

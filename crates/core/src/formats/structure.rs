@@ -1,0 +1,119 @@
+//! A model's layers in an archive: their settings as JSON, their tensors under PyTorch's keys.
+
+use std::collections::HashMap;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::Archive;
+use crate::limits::MAX_LAYERS;
+use crate::nn::{Body, Module, Spec, publication};
+use crate::{ErrorKind, Result, bail, ensure, error};
+
+/// On a layer that appeared before: the key prefix of its first appearance.
+const SAME_AS: &str = "same_as";
+
+impl Archive {
+    /// An archive that holds just this model or layer.
+    pub fn of_model(model: &Module) -> Result<Self> {
+        let mut archive = Self::new(model.spec().as_ref().map_or("Sequential", Spec::name));
+        archive.structure = archive.put_model("", model)?;
+        Ok(archive)
+    }
+
+    /// The reverse of `of_model`.
+    pub fn take_only_model(&mut self, kind: &str) -> Result<Module> {
+        self.expect_kind(kind)?;
+        let structure = self.structure.take();
+        ensure!(structure["type"] == kind, FileCorrupt: "it claims to hold a {kind}, but does not");
+        let model = self.take_model("", &structure)?;
+        match self.tensors.keys().next() {
+            Some(extra) => bail!(FileCorrupt: "the tensor {extra:?} belongs to no layer"),
+            None => Ok(model),
+        }
+    }
+
+    /// Adds the model's tensors, with `prefix` before their keys, and returns its description.
+    pub fn put_model(&mut self, prefix: &str, model: &Module) -> Result<Value> {
+        model.check_size()?;
+        let _steady = publication::steady();
+        self.put(prefix, model, &mut HashMap::new())
+    }
+
+    fn put(
+        &mut self,
+        prefix: &str,
+        module: &Module,
+        seen: &mut HashMap<usize, String>,
+    ) -> Result<Value> {
+        match module.body() {
+            Body::Builtin { spec, tensors } => {
+                let mut description = json!(spec);
+                let first = seen.entry(module.id()).or_insert_with(|| prefix.to_owned());
+                if first != prefix && !tensors.is_empty() {
+                    description[SAME_AS] = json!(first);
+                }
+                for ((name, _), tensor) in spec.tensors().into_iter().zip(tensors) {
+                    self.tensors.insert(format!("{prefix}{name}"), tensor.value());
+                }
+                Ok(description)
+            }
+            Body::Sequence(layers) => {
+                let layers = (0..)
+                    .zip(&layers)
+                    .map(|(at, layer)| self.put(&format!("{prefix}{at}."), layer, seen));
+                Ok(json!({"type": "Sequential", "layers": layers.collect::<Result<Vec<_>>>()?}))
+            }
+            Body::Custom(layer) => bail!(
+                "layer {} is the script {}, and a model file holds no code; \
+                 save state_dict() with Noggin.save_tensors, or store the model in a scene",
+                prefix.trim_end_matches('.'),
+                layer.name()
+            ),
+        }
+    }
+
+    /// The reverse of `put_model`.
+    pub fn take_model(&mut self, prefix: &str, description: &Value) -> Result<Module> {
+        let model = self.rebuild(prefix, description, &mut HashMap::new());
+        model.map_err(|error| error.with_kind(ErrorKind::FileCorrupt))
+    }
+
+    fn rebuild(
+        &mut self,
+        prefix: &str,
+        description: &Value,
+        built: &mut HashMap<String, Module>,
+    ) -> Result<Module> {
+        ensure!(built.len() <= MAX_LAYERS, "the model has more than {MAX_LAYERS} layers");
+        let place = || format!("layer {}", prefix.trim_end_matches('.'));
+        let module = if description["type"] == "Sequential" {
+            let Some(layers) = description["layers"].as_array() else {
+                bail!("a Sequential has no list of layers")
+            };
+            let layers = (0..)
+                .zip(layers)
+                .map(|(at, layer)| self.rebuild(&format!("{prefix}{at}."), layer, built));
+            Module::sequence(layers.collect::<Result<_>>()?)?
+        } else {
+            let spec =
+                Spec::deserialize(description).map_err(|cause| error!("{}: {cause}", place()))?;
+            spec.check().map_err(|error| error.within(place()))?;
+            let tensors =
+                spec.tensors().into_iter().map(|(name, _)| self.take(&format!("{prefix}{name}")));
+            let tensors: Vec<_> = tensors.collect::<Result<_>>()?;
+            match description[SAME_AS].as_str() {
+                None => {
+                    Module::from_tensors(spec, &tensors).map_err(|error| error.within(place()))?
+                }
+                Some(first) => {
+                    let same = built.get(first).filter(|same| same.spec().as_ref() == Some(&spec));
+                    same.cloned()
+                        .ok_or_else(|| error!("{} repeats a layer that is not there", place()))?
+                }
+            }
+        };
+        built.insert(prefix.to_owned(), module.clone());
+        Ok(module)
+    }
+}

@@ -1,0 +1,32 @@
+//! Writes a file so that a crash or a full disk leaves the old one whole.
+
+use std::io::Write;
+use std::path::Path;
+use std::{fs, io};
+
+use crate::{Result, error};
+
+/// Makes missing folders.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || {
+        // Through a link, not over it.
+        let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let folder = path.parent().ok_or(io::ErrorKind::IsADirectory)?;
+        fs::create_dir_all(folder)?;
+        // Hidden, so that the editor does not scan it, and with a new file's usual permissions.
+        let mut file = tempfile::Builder::new()
+            .prefix(".saving")
+            .make_in(folder, |at| fs::File::create_new(at))?;
+        file.as_file_mut().write_all(bytes)?;
+        if let Ok(old) = fs::metadata(&path) {
+            if old.permissions().readonly() {
+                return Err(io::ErrorKind::PermissionDenied.into());
+            }
+            file.as_file().set_permissions(old.permissions())?;
+        }
+        file.as_file().sync_all()?;
+        file.persist(&path)?;
+        io::Result::Ok(())
+    };
+    write().map_err(|cause| error!(FileUnwritable: "cannot write the file: {cause}"))
+}

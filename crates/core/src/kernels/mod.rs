@@ -1,0 +1,20 @@
+//! Loops over slices, in SIMD, picked at run time. The only unsafe code in the core.
+
+mod binary;
+mod buffer;
+mod element;
+mod isa;
+mod math;
+mod peak;
+pub mod product;
+pub mod reduce;
+mod transpose;
+mod unary;
+
+pub use binary::{Binary, Comparison};
+pub use buffer::Buffer;
+pub use element::{DType, Element, Number, Real};
+pub use isa::{Isa, update, update_with, vectorized, zip_into};
+pub use peak::multiply_add_burst;
+pub use transpose::transpose;
+pub use unary::Unary;

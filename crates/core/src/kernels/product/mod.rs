@@ -1,0 +1,245 @@
+//! f32 matrix products, with the bias and the activation fused in.
+//!
+//! Tiles and single rows both add each output's terms in order, so a result does not depend on
+//! the batch that it is in, the blocking or the number of threads.
+
+mod blocked;
+mod dots;
+mod panels;
+mod row;
+#[cfg(test)]
+mod tests;
+mod tile;
+
+use std::ops::Range;
+
+pub use panels::Panels;
+use pulp::{Simd, WithSimd};
+
+use super::Unary;
+use super::isa::dispatch;
+use crate::{Result, threads};
+
+/// Up to this many rows, transposing the right side would cost more than it saves.
+const MAX_DOT_ROWS: usize = 5;
+
+#[derive(Clone, Copy)]
+pub struct Matrix<'a> {
+    /// May run on past the last element, which lets kernels read whole vectors there.
+    data: &'a [f32],
+    rows: usize,
+    columns: usize,
+    row_stride: usize,
+    column_stride: usize,
+}
+
+impl<'a> Matrix<'a> {
+    #[inline]
+    pub fn strided(data: &'a [f32], [rows, columns]: [usize; 2], strides: [usize; 2]) -> Self {
+        let row_stride = if rows > 1 { strides[0] } else { 0 };
+        let column_stride = if columns > 1 { strides[1] } else { 1 };
+        let is_empty = rows == 0 || columns == 0;
+        assert!(is_empty || (rows - 1) * row_stride + (columns - 1) * column_stride < data.len());
+        Self { data, rows, columns, row_stride, column_stride }
+    }
+
+    #[inline]
+    pub fn new(data: &'a [f32], rows: usize, columns: usize) -> Self {
+        Self::strided(data, [rows, columns], [columns, 1])
+    }
+
+    #[inline]
+    pub fn transposed(self) -> Self {
+        Self::strided(self.data, [self.columns, self.rows], [self.column_stride, self.row_stride])
+    }
+
+    fn part(self, rows: Range<usize>, columns: Range<usize>) -> Self {
+        let first = rows.start * self.row_stride + columns.start * self.column_stride;
+        Self { data: &self.data[first..], rows: rows.len(), columns: columns.len(), ..self }
+    }
+
+    /// Whether each row can be read as whole vectors of `lanes`.
+    fn has_vector_rows(&self, lanes: usize) -> bool {
+        let end = (self.rows - 1) * self.row_stride + self.columns.next_multiple_of(lanes);
+        self.column_stride == 1 && end <= self.data.len()
+    }
+}
+
+/// A matrix whose element `[i, j]` is `data[rows[i] + columns[j]]`: the patches of a convolution,
+/// without copying them.
+#[derive(Clone, Copy)]
+pub struct Gathered<'a> {
+    data: &'a [f32],
+    rows: &'a [u32],
+    columns: &'a [u32],
+}
+
+impl<'a> Gathered<'a> {
+    pub fn new(data: &'a [f32], rows: &'a [u32], columns: &'a [u32]) -> Self {
+        if let (Some(row), Some(column)) = (rows.iter().max(), columns.iter().max()) {
+            assert!((*row as usize + *column as usize) < data.len());
+        }
+        Self { data, rows, columns }
+    }
+
+    pub fn transposed(self) -> Self {
+        Self { rows: self.columns, columns: self.rows, ..self }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Left<'a> {
+    Strided(Matrix<'a>),
+    Gathered(Gathered<'a>),
+}
+
+impl<'a> From<Matrix<'a>> for Left<'a> {
+    fn from(matrix: Matrix<'a>) -> Self {
+        Self::Strided(matrix)
+    }
+}
+
+impl<'a> From<Gathered<'a>> for Left<'a> {
+    fn from(gathered: Gathered<'a>) -> Self {
+        Self::Gathered(gathered)
+    }
+}
+
+impl Left<'_> {
+    fn size(&self) -> [usize; 2] {
+        match self {
+            Self::Strided(matrix) => [matrix.rows, matrix.columns],
+            Self::Gathered(gathered) => [gathered.rows.len(), gathered.columns.len()],
+        }
+    }
+
+    fn part(self, rows: Range<usize>, columns: Range<usize>) -> Self {
+        match self {
+            Self::Strided(matrix) => matrix.part(rows, columns).into(),
+            Self::Gathered(all) => {
+                Gathered { rows: &all.rows[rows], columns: &all.columns[columns], ..all }.into()
+            }
+        }
+    }
+}
+
+/// What the product is added to.
+#[derive(Clone, Copy)]
+pub enum Start<'a> {
+    Zero,
+    /// One value per column. This marks a layer, whose zero inputs are skipped, so an infinite
+    /// weight behind one gives no NaN.
+    Bias(&'a [f32]),
+    /// What the output holds already.
+    Output,
+}
+
+impl Start<'_> {
+    fn skip_columns(self, count: usize) -> Self {
+        match self {
+            Self::Bias(bias) => Self::Bias(&bias[count..]),
+            other => other,
+        }
+    }
+
+    fn write(self, out: &mut [f32], columns: usize) {
+        match self {
+            Self::Zero => out.fill(0.0),
+            Self::Bias(bias) => {
+                out.chunks_exact_mut(columns).for_each(|row| row.copy_from_slice(&bias[..columns]))
+            }
+            Self::Output => {}
+        }
+    }
+}
+
+/// `activation(start + left × right)`.
+#[derive(Clone, Copy)]
+pub struct Product<'a> {
+    left: Left<'a>,
+    right: Matrix<'a>,
+    panels: Option<&'a Panels>,
+    start: Start<'a>,
+    activation: Option<Unary>,
+}
+
+impl<'a> Product<'a> {
+    #[inline]
+    pub fn new(left: impl Into<Left<'a>>, right: Matrix<'a>) -> Self {
+        Self { left: left.into(), right, panels: None, start: Start::Zero, activation: None }
+    }
+
+    #[inline]
+    pub fn plus(self, start: Start<'a>) -> Self {
+        Self { start, ..self }
+    }
+
+    #[inline]
+    pub fn then(self, activation: Option<Unary>) -> Self {
+        Self { activation, ..self }
+    }
+
+    /// Reads the right side from `panels`, which were packed from it.
+    #[inline]
+    pub fn packed(self, panels: Option<&'a Panels>) -> Self {
+        Self { panels: panels.filter(|panels| panels.are_of(&self.right)), ..self }
+    }
+
+    /// Fills `out`, row by row.
+    pub fn write(&self, out: &mut [f32]) -> Result<()> {
+        let ([rows, depth], columns) = (self.left.size(), self.right.columns);
+        assert!(depth == self.right.rows && out.len() == rows * columns);
+        assert!(!matches!(self.start, Start::Bias(bias) if bias.len() < columns));
+        if out.is_empty() {
+            return Ok(());
+        }
+        if depth == 0 {
+            self.start.write(out, columns);
+            self.activate(out);
+            return Ok(());
+        }
+        let threads = threads::worth(out.len() * depth).min(rows / (2 * tile::ROWS));
+        if threads <= 1 {
+            return dispatch(Job(self, out));
+        }
+        let share = rows.div_ceil(threads).next_multiple_of(tile::ROWS);
+        threads::for_each(threads, out.chunks_mut(share * columns).enumerate(), |(index, out)| {
+            let left = self.left.part(index * share..rows.min((index + 1) * share), 0..depth);
+            dispatch(Job(&Self { left, ..*self }, out))
+        })
+    }
+
+    #[inline]
+    fn activate(&self, out: &mut [f32]) {
+        if let Some(activation) = self.activation {
+            activation.apply(out);
+        }
+    }
+}
+
+struct Job<'a>(&'a Product<'a>, &'a mut [f32]);
+
+impl WithSimd for Job<'_> {
+    type Output = Result<()>;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> Result<()> {
+        let Self(product @ Product { right, start, .. }, out) = self;
+        match &product.left {
+            Left::Strided(left) if left.column_stride == 1 => {
+                if left.rows == 1 && right.has_vector_rows(S::F32_LANES) {
+                    row::multiply(simd, &left.data[..left.columns], product, out);
+                    return Ok(());
+                }
+                if left.rows <= MAX_DOT_ROWS && right.row_stride == 1 && right.column_stride != 1 {
+                    start.write(out, right.columns);
+                    dots::add(simd, left, right, out);
+                    product.activate(out);
+                    return Ok(());
+                }
+            }
+            _ => {}
+        }
+        blocked::multiply(simd, product, out)
+    }
+}

@@ -1,0 +1,90 @@
+//! The right side of a product, copied into the order in which tiles read it.
+
+use pulp::{Simd, WithSimd};
+
+use super::{Matrix, tile};
+use crate::Result;
+use crate::kernels::isa::dispatch;
+use crate::kernels::{Buffer, transpose};
+
+/// Up to this many floats stay in the first-level cache however they are laid out.
+pub const SMALL_MATRIX: usize = 6144;
+
+/// Strips as wide as a tile, one after another, each row by row.
+pub struct Panels {
+    buffer: Buffer,
+    width: usize,
+    source: [usize; 5],
+}
+
+fn identity(matrix: &Matrix) -> [usize; 5] {
+    let Matrix { data, rows, columns, row_stride, column_stride } = *matrix;
+    [data.as_ptr().addr(), rows, columns, row_stride, column_stride]
+}
+
+impl Panels {
+    /// Whether keeping `right` packed speeds up products with `rows` rows.
+    #[inline]
+    pub fn would_help(rows: usize, right: &Matrix) -> bool {
+        rows > 1 && right.rows * right.columns > SMALL_MATRIX
+    }
+
+    pub fn new(matrix: &Matrix) -> Result<Self> {
+        dispatch(Pack(matrix))
+    }
+
+    pub(super) fn are_of(&self, matrix: &Matrix) -> bool {
+        self.source == identity(matrix)
+    }
+
+    /// The part from `row` and `column` on; the column must start a panel.
+    pub(super) fn part(&self, row: usize, column: usize) -> tile::Right<'_> {
+        let panel_stride = self.source[1] * self.width;
+        let data = &self.buffer.slice()[column / self.width * panel_stride + row * self.width..];
+        tile::Right { data, panel_stride, row_stride: self.width }
+    }
+}
+
+struct Pack<'a>(&'a Matrix<'a>);
+
+impl WithSimd for Pack<'_> {
+    type Output = Result<Panels>;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) -> Result<Panels> {
+        /// Read together, so that each write fills several cache lines in a row.
+        const ROWS_AT_ONCE: usize = 8;
+        let Matrix { data, rows, columns, row_stride, column_stride } = *self.0;
+        let width = const { tile::width::<S>() };
+        let count = rows * columns.next_multiple_of(width);
+        let mut buffer = Buffer::for_floats(count)?;
+        let out = &mut buffer.slice_mut::<f32>()[..count];
+
+        let copied = if column_stride == 1 { columns / width } else { 0 };
+        for first in (0..rows).step_by(ROWS_AT_ONCE) {
+            for panel in 0..copied {
+                for row in first..rows.min(first + ROWS_AT_ONCE) {
+                    let from = &data[row * row_stride + panel * width..][..width];
+                    out[(panel * rows + row) * width..][..width].copy_from_slice(from);
+                }
+            }
+        }
+        for (panel, out) in out.chunks_exact_mut(rows * width).enumerate().skip(copied) {
+            let from = &data[panel * width * column_stride..];
+            let used = width.min(columns - panel * width);
+            if used < width {
+                out.fill(0.0);
+            }
+            if row_stride == 1 {
+                transpose(from, column_stride, [used, rows], out, width);
+                continue;
+            }
+            for (row, out) in out.chunks_exact_mut(width).enumerate() {
+                for (column, out) in out[..used].iter_mut().enumerate() {
+                    *out = from[row * row_stride + column * column_stride];
+                }
+            }
+        }
+        Ok(Panels { buffer, width, source: identity(self.0) })
+    }
+}

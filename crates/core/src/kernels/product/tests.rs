@@ -1,0 +1,114 @@
+//! Every path against a naive loop. Small whole numbers make the sums exact in any order.
+
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+
+use super::*;
+use crate::kernels::Isa;
+use crate::random::{Generator, seeded};
+
+const ROWS: &[usize] = &[0, 1, 1, 1, 2, 3, 4, 5, 6, 7, 8, 9, 11, 12, 13, 14, 47, 48, 49, 101];
+const DEPTHS: &[usize] = &[0, 1, 2, 7, 8, 9, 15, 16, 17, 64, 255, 257, 272, 273, 513];
+const COLUMNS: &[usize] =
+    &[0, 1, 3, 4, 7, 8, 9, 15, 16, 17, 24, 31, 33, 41, 49, 63, 64, 65, 100, 128, 129, 250];
+
+fn numbers(count: usize, generator: &mut Generator) -> Vec<f32> {
+    (0..count).map(|_| generator.random_range(-2..=2) as f32).collect()
+}
+
+/// Row-major, column-major, spread out or repeated; with or without room to read past the end.
+fn operand([rows, columns]: [usize; 2], generator: &mut Generator) -> (Vec<f32>, [usize; 2]) {
+    let layouts = [[columns, 1], [columns, 1], [1, rows], [columns * 2 + 1, 2], [0, 1]];
+    let strides = *layouts.choose(generator).unwrap();
+    let last = rows.saturating_sub(1) * strides[0] + columns.saturating_sub(1) * strides[1];
+    let mut data = numbers(last + 1, generator);
+    data.resize(data.len() + [0, 16].choose(generator).unwrap(), f32::NAN);
+    (data, strides)
+}
+
+fn check_random_product(generator: &mut Generator) {
+    let [rows, depth, columns] =
+        [ROWS, DEPTHS, COLUMNS].map(|sizes| *sizes.choose(generator).unwrap());
+    let (a, a_strides) = operand([rows, depth], generator);
+    let (b, b_strides) = operand([depth, columns], generator);
+    let (bias, before) = (numbers(columns, generator), numbers(rows * columns, generator));
+    let start = *[Start::Zero, Start::Bias(&bias), Start::Output].choose(generator).unwrap();
+    let activation = *[None, Some(Unary::Relu), Some(Unary::Neg)].choose(generator).unwrap();
+
+    let offsets = |count, stride| (0..count).map(|at| (at * stride) as u32).collect::<Vec<_>>();
+    let tables = (offsets(rows, a_strides[0]), offsets(depth, a_strides[1]));
+    let left: Left = match generator.random_ratio(1, 4) {
+        true => Gathered::new(&a, &tables.0, &tables.1).into(),
+        false => Matrix::strided(&a, [rows, depth], a_strides).into(),
+    };
+    let right = Matrix::strided(&b, [depth, columns], b_strides);
+    let is_packed = depth * columns > 0 && generator.random_ratio(1, 4);
+    let panels = is_packed.then(|| Panels::new(&right).unwrap());
+    let mut out = before.clone();
+    let product = Product::new(left, right).packed(panels.as_ref()).plus(start).then(activation);
+    product.write(&mut out).unwrap();
+
+    for (at, actual) in out.into_iter().enumerate() {
+        let (row, column) = (at / columns, at % columns);
+        let mut sum = match start {
+            Start::Zero => 0.0,
+            Start::Bias(bias) => bias[column],
+            Start::Output => before[at],
+        };
+        for term in 0..depth {
+            sum += a[row * a_strides[0] + term * a_strides[1]]
+                * b[term * b_strides[0] + column * b_strides[1]];
+        }
+        let expected = match activation {
+            Some(Unary::Relu) => sum.max(0.0),
+            Some(_) => -sum,
+            None => sum,
+        };
+        let isa = Isa::current().name();
+        assert_eq!(
+            actual, expected,
+            "{isa}: {rows}×{depth}×{columns}, {a_strides:?} {b_strides:?}"
+        );
+    }
+}
+
+#[test]
+fn products_match_a_naive_loop_at_every_tile_edge() {
+    Isa::on_each(|| {
+        let mut generator = seeded(1);
+        (0..2500).for_each(|_| check_random_product(&mut generator));
+    });
+}
+
+#[test]
+fn a_row_has_the_same_bits_alone_in_a_batch_and_on_any_thread_count() {
+    let mut generator = seeded(2);
+    let mut floats = |count| (0..count).map(|_| generator.random::<f32>() - 0.5).collect();
+    let (a, b, bias): (Vec<_>, Vec<_>, Vec<_>) =
+        (floats(200 * 300), floats(301 * 210), floats(210));
+    let run = |inputs: &[f32]| {
+        let rows = inputs.len() / 300;
+        let mut out = vec![0.0; rows * 210];
+        let product = Product::new(Matrix::new(inputs, rows, 300), Matrix::new(&b, 300, 210));
+        product.plus(Start::Bias(&bias)).write(&mut out).unwrap();
+        out
+    };
+    let alone: Vec<f32> = a.chunks(300).flat_map(run).collect();
+    for threads in [1, 2, 3] {
+        threads::allow(threads).unwrap();
+        assert!(run(&a) == alone, "on {threads} threads");
+    }
+}
+
+#[test]
+fn relu_keeps_nan() {
+    Isa::on_each(|| {
+        for rows in [1, 6] {
+            let mut out = vec![0.0; rows];
+            let product =
+                Product::new(Matrix::new(&[f32::NAN; 6], rows, 1), Matrix::new(&[1.0; 16], 1, 1));
+            product.then(Some(Unary::Relu)).write(&mut out).unwrap();
+            assert!(out.iter().all(|value| value.is_nan()));
+        }
+    });
+}

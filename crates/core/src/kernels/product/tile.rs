@@ -1,0 +1,268 @@
+//! The innermost loop: a tile of the output stays in registers while its terms are added.
+
+use pulp::{Simd, WithSimd};
+
+use super::{Left, Start};
+
+pub const ROWS: usize = 6;
+/// The most terms that one pass adds.
+pub const MAX_DEPTH: usize = 512;
+
+/// 0, 1, 2...: the offsets within a contiguous row.
+pub static CONSECUTIVE: [u32; MAX_DEPTH] = {
+    let (mut offsets, mut index) = ([0; MAX_DEPTH], 0);
+    while index < MAX_DEPTH {
+        offsets[index] = index as u32;
+        index += 1;
+    }
+    offsets
+};
+
+/// A full tile's width in vectors: 12 sums in 16 registers, or 24 in 32.
+pub const fn vectors<S: Simd>() -> usize {
+    if S::REGISTER_COUNT >= 32 || S::F32_LANES == 16 { 4 } else { 2 }
+}
+
+pub const fn width<S: Simd>() -> usize {
+    vectors::<S>() * S::F32_LANES
+}
+
+/// Where the right side's vectors are: in packed panels, or in the matrix itself.
+#[derive(Clone, Copy)]
+pub struct Right<'a> {
+    pub data: &'a [f32],
+    /// From one tile's columns to the next's.
+    pub panel_stride: usize,
+    pub row_stride: usize,
+}
+
+/// One pass over a part of the output.
+pub struct Pass<'a> {
+    pub left: Left<'a>,
+    pub right: Right<'a>,
+    pub columns: usize,
+    pub start: Start<'a>,
+    pub relu: bool,
+    pub out: &'a mut [f32],
+    pub out_stride: usize,
+}
+
+/// Reads `V` vectors, of which the last has only `last_lanes` values.
+///
+/// # Safety
+/// That many values must be readable at `from`.
+#[inline(always)]
+pub unsafe fn load<S: Simd, const V: usize>(
+    simd: S,
+    from: *const f32,
+    last_lanes: usize,
+) -> [S::f32s; V] {
+    let mut vectors = [simd.splat_f32s(0.0); V];
+    for (index, vector) in vectors.iter_mut().enumerate() {
+        // SAFETY: the caller vouches for exactly these values.
+        *vector = unsafe {
+            let from = from.add(index * S::F32_LANES);
+            match index + 1 < V || last_lanes == S::F32_LANES {
+                true => from.cast::<S::f32s>().read_unaligned(),
+                false => simd.partial_load_f32s(std::slice::from_raw_parts(from, last_lanes)),
+            }
+        };
+    }
+    vectors
+}
+
+/// The reverse of `load`.
+///
+/// # Safety
+/// That many values must be writable at `to`.
+#[inline(always)]
+pub unsafe fn store<S: Simd, const V: usize>(
+    simd: S,
+    to: *mut f32,
+    last_lanes: usize,
+    vectors: [S::f32s; V],
+) {
+    for (index, vector) in vectors.into_iter().enumerate() {
+        // SAFETY: the caller vouches for exactly these values.
+        unsafe {
+            let to = to.add(index * S::F32_LANES);
+            if index + 1 < V || last_lanes == S::F32_LANES {
+                to.cast::<S::f32s>().write_unaligned(vector);
+            } else {
+                simd.partial_store_f32s(std::slice::from_raw_parts_mut(to, last_lanes), vector);
+            }
+        }
+    }
+}
+
+/// Keeps NaN, which `max` does not on every instruction set.
+#[inline(always)]
+pub fn relu<S: Simd, const V: usize>(simd: S, vectors: &mut [S::f32s; V]) {
+    let zero = simd.splat_f32s(0.0);
+    for vector in vectors {
+        *vector = simd.select_f32s(simd.less_than_f32s(*vector, zero), zero, *vector);
+    }
+}
+
+impl Pass<'_> {
+    /// Covers the output with full tiles, then narrower and shorter ones along its edges.
+    pub fn run<S: Simd>(mut self, simd: S) {
+        let ([rows, depth], width, lanes) = (self.left.size(), width::<S>(), S::F32_LANES);
+        let last_panel = (self.columns - 1) / width;
+        let right_end = last_panel * self.right.panel_stride
+            + (depth - 1) * self.right.row_stride
+            + (self.columns - last_panel * width).next_multiple_of(lanes);
+        assert!(right_end <= self.right.data.len());
+        assert!((rows - 1) * self.out_stride + self.columns <= self.out.len());
+        assert!(!matches!(self.start, Start::Bias(bias) if bias.len() < self.columns));
+
+        let spread: [u32; MAX_DEPTH];
+        let offsets = match self.left {
+            Left::Gathered(gathered) => gathered.columns,
+            Left::Strided(matrix) if matrix.column_stride == 1 => &CONSECUTIVE[..depth],
+            Left::Strided(matrix) => {
+                let stride = u32::try_from(matrix.column_stride).expect("tensors are smaller");
+                spread = std::array::from_fn(|index| (index as u32).wrapping_mul(stride));
+                &spread[..depth]
+            }
+        };
+
+        let (full, rest) = (self.columns / width, self.columns % width);
+        if full > 0 {
+            self.strip(
+                simd,
+                offsets,
+                Strip { panels: [0, full], last_lanes: lanes },
+                width / lanes,
+            );
+        }
+        if rest > 0 {
+            let strip = Strip { panels: [full, full + 1], last_lanes: (rest - 1) % lanes + 1 };
+            self.strip(simd, offsets, strip, rest.div_ceil(lanes));
+        }
+    }
+
+    #[inline(always)]
+    fn strip<S: Simd>(&mut self, simd: S, offsets: &[u32], strip: Strip, vector_count: usize) {
+        match vector_count {
+            1 => self.rows::<S, 1>(simd, offsets, strip),
+            2 => self.rows::<S, 2>(simd, offsets, strip),
+            3 if const { vectors::<S>() > 2 } => self.rows::<S, 3>(simd, offsets, strip),
+            4 if const { vectors::<S>() > 2 } => self.rows::<S, 4>(simd, offsets, strip),
+            _ => unreachable!("no tile is wider"),
+        }
+    }
+
+    fn rows<S: Simd, const V: usize>(&mut self, simd: S, offsets: &[u32], strip: Strip) {
+        let rows = self.left.size()[0];
+        let mut done = 0;
+        macro_rules! tiles {
+            ($height:expr, $count:expr) => {{
+                let rows = [done, done + $count * $height];
+                done = rows[1];
+                Tiles::<{ $height }, V> { pass: &mut *self, offsets, strip, rows }.run(simd);
+            }};
+        }
+        // A single vector needs more rows to keep the multipliers busy.
+        if V == 1 && rows >= 8 {
+            tiles!(8, rows / 8);
+        }
+        // One or two rows are slow, so the last seven or eight make two tiles of about four.
+        let left_over = (rows - done) % ROWS;
+        let full = ((rows - done) / ROWS).saturating_sub(usize::from(matches!(left_over, 1 | 2)));
+        if full > 0 {
+            tiles!(ROWS, full);
+        }
+        while done < rows {
+            match rows - done {
+                1 => tiles!(1, 1),
+                2 => tiles!(2, 1),
+                3 => tiles!(3, 1),
+                5 => tiles!(5, 1),
+                _ => tiles!(4, 1),
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Strip {
+    panels: [usize; 2],
+    last_lanes: usize,
+}
+
+/// Tiles of `R` rows by `V` vectors.
+struct Tiles<'a, 'pass, const R: usize, const V: usize> {
+    pass: &'a mut Pass<'pass>,
+    offsets: &'a [u32],
+    strip: Strip,
+    rows: [usize; 2],
+}
+
+impl<const R: usize, const V: usize> Tiles<'_, '_, R, V> {
+    /// A function of its own, so that each shape gets all of the registers.
+    #[inline(never)]
+    fn run<S: Simd>(self, simd: S) {
+        simd.vectorize(self);
+    }
+}
+
+impl<const R: usize, const V: usize> WithSimd for Tiles<'_, '_, R, V> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Self { pass, offsets, strip: Strip { panels, last_lanes }, rows } = self;
+        let Pass { left, right, start, relu: has_relu, out_stride, .. } = *pass;
+        let out = pass.out.as_mut_ptr();
+        for row in (rows[0]..rows[1]).step_by(R) {
+            let left_rows: [*const f32; R] = std::array::from_fn(|index| match left {
+                Left::Strided(left) => {
+                    left.data.as_ptr().wrapping_add((row + index) * left.row_stride)
+                }
+                Left::Gathered(left) => {
+                    left.data.as_ptr().wrapping_add(left.rows[row + index] as usize)
+                }
+            });
+            for panel in panels[0]..panels[1] {
+                let column = panel * width::<S>();
+                // SAFETY: `Pass::run` checked the ends of the right side, the bias and the output,
+                // and the constructors of `Matrix` and `Gathered` checked the left side's.
+                unsafe {
+                    let out = out.add(row * out_stride + column);
+                    let mut sums = [[simd.splat_f32s(0.0); V]; R];
+                    match start {
+                        Start::Zero => {}
+                        Start::Bias(bias) => {
+                            sums = [load(simd, bias.as_ptr().add(column), last_lanes); R];
+                        }
+                        Start::Output => {
+                            for (index, sums) in sums.iter_mut().enumerate() {
+                                *sums = load(simd, out.add(index * out_stride), last_lanes);
+                            }
+                        }
+                    }
+                    let mut right_row = right.data.as_ptr().add(panel * right.panel_stride);
+                    for &offset in offsets {
+                        let factors = load::<S, V>(simd, right_row, S::F32_LANES);
+                        for (sums, left_row) in sums.iter_mut().zip(left_rows) {
+                            let value = simd.splat_f32s(*left_row.add(offset as usize));
+                            for (sum, factor) in sums.iter_mut().zip(factors) {
+                                *sum = simd.mul_add_e_f32s(value, factor, *sum);
+                            }
+                        }
+                        right_row = right_row.wrapping_add(right.row_stride);
+                    }
+                    if has_relu {
+                        for sums in &mut sums {
+                            relu(simd, sums);
+                        }
+                    }
+                    for (index, sums) in sums.into_iter().enumerate() {
+                        store(simd, out.add(index * out_stride), last_lanes, sums);
+                    }
+                }
+            }
+        }
+    }
+}

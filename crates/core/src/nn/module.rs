@@ -1,0 +1,252 @@
+//! A layer, or a list of layers, that many owners and threads can share and edit.
+
+use std::sync::Arc;
+
+use parking_lot::{Mutex, RwLock};
+
+use super::Spec;
+use crate::limits::{MAX_LAYERS, MAX_NESTING};
+use crate::random::{self, Generator};
+use crate::{Result, Tensor, Variable, ensure};
+
+/// A layer that the user wrote. No lock is held while its methods run.
+pub trait CustomLayer: std::any::Any + Send + Sync {
+    fn name(&self) -> String;
+    fn forward(&self, input: &Tensor) -> Result<Tensor>;
+    fn parameters(&self) -> Result<Vec<Variable>>;
+    /// The same layer with weights of its own.
+    fn duplicate(&self) -> Result<Arc<dyn CustomLayer>>;
+}
+
+/// Is shown a layer's input and output whenever `forward` takes a single vector.
+pub trait Observer: std::any::Any + Send + Sync {
+    fn saw(&self, input: &Tensor, output: &Tensor);
+}
+
+#[derive(Clone)]
+pub enum Body {
+    Builtin { spec: Spec, tensors: Vec<Variable> },
+    Sequence(Vec<Module>),
+    Custom(Arc<dyn CustomLayer>),
+}
+
+pub(super) struct State {
+    pub body: Body,
+    /// Off, no Dropout in it drops anything.
+    pub training: bool,
+    pub observer: Option<Arc<dyn Observer>>,
+}
+
+/// Clones are the same module.
+#[derive(Clone)]
+pub struct Module(Arc<RwLock<State>>);
+
+/// Keeps a walk over nested lists within the limits, which editing an inner list can pass.
+#[derive(Default)]
+pub(super) struct Budget {
+    layers: usize,
+}
+
+impl Budget {
+    #[inline]
+    pub fn enter(&mut self, depth: usize) -> Result<()> {
+        self.layers += 1;
+        ensure!(depth <= MAX_NESTING, "the model nests more than {MAX_NESTING} Sequentials");
+        ensure!(self.layers <= MAX_LAYERS + 1, "the model has more than {MAX_LAYERS} layers");
+        Ok(())
+    }
+}
+
+impl From<Body> for Module {
+    fn from(body: Body) -> Self {
+        Self(Arc::new(RwLock::new(State { body, training: true, observer: None })))
+    }
+}
+
+impl Default for Module {
+    fn default() -> Self {
+        Body::Sequence(Vec::new()).into()
+    }
+}
+
+impl Module {
+    /// A built-in layer with starting weights from the current generator.
+    pub fn new(spec: Spec) -> Result<Self> {
+        random::with(|generator| Self::drawn(spec, generator))
+    }
+
+    pub fn drawn(spec: Spec, generator: &mut Generator) -> Result<Self> {
+        spec.check()?;
+        let tensors = spec.initial_tensors(generator)?;
+        Self::from_tensors(spec, &tensors)
+    }
+
+    /// A built-in layer with copies of `tensors`, in the order of `Spec::tensors`.
+    pub fn from_tensors(spec: Spec, tensors: &[Tensor]) -> Result<Self> {
+        spec.check()?;
+        let expected = spec.tensors();
+        assert_eq!(expected.len(), tensors.len());
+        let hold = |((name, shape), tensor): (&(&str, _), &Tensor)| {
+            let (shape, given): (&crate::tensor::Dims, _) = (shape, tensor.shape());
+            ensure!(given == shape.as_slice(), "{name} has shape {given:?}; it must be {shape:?}");
+            Ok(Variable::parameter(&spec.stored(tensor)?, spec.is_trainable()))
+        };
+        let tensors = expected.iter().zip(tensors).map(hold).collect::<Result<_>>()?;
+        Ok(Body::Builtin { spec, tensors }.into())
+    }
+
+    pub fn sequence(layers: Vec<Self>) -> Result<Self> {
+        let sequence = Self::default();
+        sequence.set_layers(layers)?;
+        Ok(sequence)
+    }
+
+    /// Dense layers of these sizes, with `activation` between them.
+    pub fn mlp(sizes: &[usize], activation: &Spec) -> Result<Self> {
+        ensure!(
+            (2..=MAX_LAYERS / 2).contains(&sizes.len()),
+            "got {} sizes; give from 2, the input's and the output's, to {}",
+            sizes.len(),
+            MAX_LAYERS / 2
+        );
+        let dense = |pair: &[usize]| Spec::Dense { in_features: pair[0], out_features: pair[1] };
+        let specs = sizes.windows(2).flat_map(|pair| [activation.clone(), dense(pair)]).skip(1);
+        specs.clone().try_for_each(|spec| spec.check())?;
+        Self::sequence(specs.map(Self::new).collect::<Result<_>>()?)
+    }
+
+    /// Equal for clones only.
+    pub fn id(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+
+    #[inline]
+    pub(super) fn read<R>(&self, look: impl FnOnce(&State) -> R) -> R {
+        look(&self.0.read_recursive())
+    }
+
+    pub fn body(&self) -> Body {
+        self.read(|state| state.body.clone())
+    }
+
+    pub fn spec(&self) -> Option<Spec> {
+        self.read(|state| match &state.body {
+            Body::Builtin { spec, .. } => Some(spec.clone()),
+            _ => None,
+        })
+    }
+
+    /// A built-in layer's own tensors, trainable or not.
+    pub fn tensors(&self) -> Vec<Variable> {
+        self.read(|state| match &state.body {
+            Body::Builtin { tensors, .. } => tensors.clone(),
+            _ => Vec::new(),
+        })
+    }
+
+    /// A list's own layers.
+    pub fn layers(&self) -> Vec<Self> {
+        self.read(|state| match &state.body {
+            Body::Sequence(layers) => layers.clone(),
+            _ => Vec::new(),
+        })
+    }
+
+    /// Whether one of a list's own layers is custom.
+    pub fn has_custom_layers(&self) -> bool {
+        let is_custom = |layer: &Self| layer.read(|state| matches!(state.body, Body::Custom(_)));
+        self.read(
+            |state| matches!(&state.body, Body::Sequence(layers) if layers.iter().any(is_custom)),
+        )
+    }
+
+    fn set_body(&self, body: Body) {
+        let old = std::mem::replace(&mut self.0.write().body, body);
+        // After the lock is free, since a script's layer may run code as it is freed.
+        drop(old);
+    }
+
+    /// Makes this built-in layer a new `spec`, with its present tensors if their shapes still fit.
+    pub fn set_spec(&self, spec: Spec) -> Result<()> {
+        spec.check()?;
+        match self.spec().is_some_and(|old| old.tensors() == spec.tensors()) {
+            true => self.set_body(Body::Builtin { spec, tensors: self.tensors() }),
+            false => self.set_body(Self::new(spec)?.body()),
+        }
+        Ok(())
+    }
+
+    /// Takes the settings and values of the built-in layer `other`. Where the shapes are the same,
+    /// the values go into the present tensors, so optimizers that hold those keep working.
+    pub fn become_like(&self, other: &Self) -> Result<()> {
+        match (self.spec(), other.spec()) {
+            (Some(own), Some(spec)) if own.tensors() == spec.tensors() => {
+                for (own, new) in self.tensors().iter().zip(other.tensors()) {
+                    own.assign(&new.value())?;
+                }
+                self.set_spec(spec)
+            }
+            _ => {
+                self.set_body(other.body());
+                Ok(())
+            }
+        }
+    }
+
+    pub fn set_layers(&self, layers: Vec<Self>) -> Result<()> {
+        /// Two edits at once could each pass the check and together make a loop.
+        static EDITING: Mutex<()> = Mutex::new(());
+        let editing = EDITING.lock();
+        let mut budget = Budget { layers: 1 };
+        for layer in &layers {
+            layer.walk(1, &mut budget, &mut |inner, _| {
+                ensure!(inner.id() != self.id(), "a model cannot contain itself");
+                Ok(())
+            })?;
+        }
+        let old = std::mem::replace(&mut self.0.write().body, Body::Sequence(layers));
+        drop(editing);
+        drop(old);
+        Ok(())
+    }
+
+    /// Visits this module and all within it, in order, under their read locks.
+    pub(super) fn walk(
+        &self,
+        depth: usize,
+        budget: &mut Budget,
+        visit: &mut impl FnMut(&Self, &State) -> Result<()>,
+    ) -> Result<()> {
+        budget.enter(depth)?;
+        self.read(|state| {
+            visit(self, state)?;
+            match &state.body {
+                Body::Sequence(layers) => {
+                    layers.iter().try_for_each(|layer| layer.walk(depth + 1, budget, visit))
+                }
+                _ => Ok(()),
+            }
+        })
+    }
+
+    /// Fails if the model is past the limits; after this, recursion over it is safe.
+    pub fn check_size(&self) -> Result<()> {
+        self.walk(0, &mut Budget::default(), &mut |_, _| Ok(()))
+    }
+
+    pub fn is_training(&self) -> bool {
+        self.read(|state| state.training)
+    }
+
+    pub fn set_training(&self, training: bool) {
+        self.0.write().training = training;
+    }
+
+    pub fn observer(&self) -> Option<Arc<dyn Observer>> {
+        self.read(|state| state.observer.clone())
+    }
+
+    pub fn set_observer(&self, observer: Arc<dyn Observer>) {
+        self.0.write().observer = Some(observer);
+    }
+}

@@ -1,0 +1,120 @@
+//! Each method's update of one parameter, in a single pass over memory.
+
+use super::{Method, Settings};
+use crate::kernels::{Real, vectorized};
+
+pub struct Step<'a> {
+    pub method: Method,
+    pub settings: &'a Settings,
+    /// From 1.
+    pub number: u64,
+    pub had_moments: bool,
+}
+
+/// Averages of zero gradients decay into denormals, which are slow.
+#[inline(always)]
+fn flushed<T: Real>(average: T) -> T {
+    if average.abs() < T::min_positive_value() * T::from_f64(1e6) { T::zero() } else { average }
+}
+
+/// Sets each value to `rule(value, gradient, its moments)`.
+#[inline(always)]
+fn sweep<T: Real, const N: usize>(
+    values: &mut [T],
+    gradients: &[T],
+    moments: &mut [&mut [T]],
+    rule: impl Fn(T, T, &mut [T; N]) -> T,
+) {
+    let mut moments = moments.iter_mut();
+    let moments: [&mut [T]; N] = std::array::from_fn(|_| &mut **moments.next().expect("N moments"));
+    vectorized::<T, _>(
+        #[inline(always)]
+        move || {
+            let count = values.len();
+            let (gradients, mut moments) =
+                (&gradients[..count], moments.map(|moment| &mut moment[..count]));
+            for index in 0..count {
+                let mut own: [T; N] = std::array::from_fn(|which| moments[which][index]);
+                values[index] = rule(values[index], gradients[index], &mut own);
+                for (moment, own) in moments.iter_mut().zip(own) {
+                    moment[index] = own;
+                }
+            }
+        },
+    );
+}
+
+impl Step<'_> {
+    pub fn apply<T: Real>(&self, values: &mut [T], gradients: &[T], moments: &mut [&mut [T]]) {
+        match (self.method, moments.len()) {
+            (Method::Sgd, 0) => sweep(values, gradients, moments, self.sgd::<T, 0>()),
+            (Method::Sgd, _) => sweep(values, gradients, moments, self.sgd::<T, 1>()),
+            (Method::RmsProp, 1) => sweep(values, gradients, moments, self.rms_prop::<T, 1>()),
+            (Method::RmsProp, _) => sweep(values, gradients, moments, self.rms_prop::<T, 3>()),
+            (_, 2) => sweep(values, gradients, moments, self.adam::<T, 2>()),
+            _ => sweep(values, gradients, moments, self.adam::<T, 3>()),
+        }
+    }
+
+    fn sgd<T: Real, const N: usize>(&self) -> impl Fn(T, T, &mut [T; N]) -> T {
+        let Settings { learning_rate, weight_decay, momentum, dampening, nesterov, .. } =
+            *self.settings;
+        let admitted = if self.had_moments { 1.0 - dampening } else { 1.0 };
+        let [rate, decay, momentum, admitted] =
+            [learning_rate, weight_decay, momentum, admitted].map(T::from_f64);
+        #[inline(always)]
+        move |value, gradient, moments| {
+            let mut direction = gradient + decay * value;
+            if let [velocity] = moments.as_mut_slice() {
+                *velocity = flushed(momentum * *velocity + admitted * direction);
+                direction = if nesterov { direction + momentum * *velocity } else { *velocity };
+            }
+            value - rate * direction
+        }
+    }
+
+    /// Kingma and Ba 2015, algorithm 1; AdamW is Loshchilov and Hutter 2019, algorithm 2.
+    fn adam<T: Real, const N: usize>(&self) -> impl Fn(T, T, &mut [T; N]) -> T {
+        let Settings { learning_rate, weight_decay, beta1, beta2, eps, .. } = *self.settings;
+        let (shrink, decay) = match self.method {
+            Method::AdamW => (1.0 - learning_rate * weight_decay, 0.0),
+            _ => (1.0, weight_decay),
+        };
+        // Both bias corrections are folded into the rate and epsilon.
+        let [first, second] = [beta1, beta2].map(|beta| 1.0 - beta.powf(self.number as f64));
+        let [rate, eps] =
+            [learning_rate / first, eps].map(|size| T::from_f64(size * second.sqrt()));
+        let [shrink, decay, beta1, beta2, new1, new2] =
+            [shrink, decay, beta1, beta2, 1.0 - beta1, 1.0 - beta2].map(T::from_f64);
+        #[inline(always)]
+        move |value, gradient, moments| {
+            let gradient = gradient + decay * value;
+            moments[0] = flushed(beta1 * moments[0] + new1 * gradient);
+            moments[1] = flushed(beta2 * moments[1] + new2 * gradient * gradient);
+            if let [_, squares, largest] = moments.as_mut_slice() {
+                *largest = largest.larger(*squares);
+            }
+            shrink * value - rate * moments[0] / (moments[N - 1].sqrt() + eps)
+        }
+    }
+
+    fn rms_prop<T: Real, const N: usize>(&self) -> impl Fn(T, T, &mut [T; N]) -> T {
+        let Settings { learning_rate, weight_decay, momentum, alpha, eps, centered, .. } =
+            *self.settings;
+        let [rate, decay, momentum, alpha, new, eps, centring] =
+            [learning_rate, weight_decay, momentum, alpha, 1.0 - alpha, eps, centered.into()]
+                .map(T::from_f64);
+        #[inline(always)]
+        move |value, gradient, moments| {
+            let gradient = gradient + decay * value;
+            moments[0] = flushed(alpha * moments[0] + new * gradient * gradient);
+            let [squares, velocity, mean] = moments.as_mut_slice() else {
+                return value - rate * gradient / (moments[0].sqrt() + eps);
+            };
+            *mean = flushed(alpha * *mean + new * gradient);
+            let variance = (*squares - centring * *mean * *mean).larger(T::zero());
+            *velocity = flushed(momentum * *velocity + gradient / (variance.sqrt() + eps));
+            value - rate * *velocity
+        }
+    }
+}

@@ -1,0 +1,213 @@
+//! A model as a flat list of steps with a snapshot of its weights, and the way through it.
+
+use std::cell::Cell;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::layer::{Context, apply, has_batch_axis};
+use super::module::Budget;
+use super::{Body, CustomLayer, Module, Observer, Spec, chain, publication};
+use crate::kernels::Unary;
+use crate::tensor::no_grad;
+use crate::{Result, Tensor, ensure};
+
+thread_local! {
+    static EVALUATING: Cell<bool> = const { Cell::new(false) };
+    /// Emptied, but with its capacity, so that the next plan allocates nothing.
+    static SPARE: Cell<Plan> = const { Cell::new(Plan { steps: Vec::new(), tensors: Vec::new() }) };
+}
+
+/// Runs `work` with this thread recording nothing and dropping nothing, in scripts' layers too.
+pub fn evaluating<R>(work: impl FnOnce() -> R) -> R {
+    let _restore = scopeguard::guard(EVALUATING.replace(true), |outer| EVALUATING.set(outer));
+    no_grad(work)
+}
+
+pub fn is_evaluating() -> bool {
+    EVALUATING.get()
+}
+
+pub(super) enum Op {
+    Builtin(Spec),
+    Custom(Arc<dyn CustomLayer>),
+}
+
+pub(super) struct Step {
+    pub op: Op,
+    pub tensors: Range<usize>,
+    training: bool,
+    observer: Option<Arc<dyn Observer>>,
+}
+
+impl Step {
+    #[inline]
+    pub fn activation(&self) -> Option<Unary> {
+        match &self.op {
+            Op::Builtin(spec) => spec.activation(),
+            Op::Custom(_) => None,
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Plan {
+    pub steps: Vec<Step>,
+    pub tensors: Vec<Tensor>,
+}
+
+#[derive(Clone, Copy)]
+struct Mode {
+    training: bool,
+    tracked: bool,
+    observed: bool,
+}
+
+impl Plan {
+    #[inline]
+    fn with<R>(module: &Module, mode: Mode, run: impl FnOnce(&Self) -> Result<R>) -> Result<R> {
+        let mut plan = SPARE.try_with(Cell::take).unwrap_or_default();
+        let steady = publication::steady();
+        let added = plan.add(module, mode, 0, &mut Budget::default());
+        // A script's layer reads its weights only when its turn comes.
+        let has_script = plan.steps.iter().any(|step| matches!(step.op, Op::Custom(_)));
+        let steady = has_script.then_some(steady);
+        let result = added.and_then(|()| run(&plan));
+        drop(steady);
+        plan.steps.clear();
+        plan.tensors.clear();
+        let _ = SPARE.try_with(|spare| spare.set(plan));
+        result
+    }
+
+    fn add(
+        &mut self,
+        module: &Module,
+        mode: Mode,
+        depth: usize,
+        budget: &mut Budget,
+    ) -> Result<()> {
+        budget.enter(depth)?;
+        module.read(|state| {
+            let (training, first) = (mode.training && state.training, self.tensors.len());
+            let op = match &state.body {
+                Body::Sequence(layers) => {
+                    let mode = Mode { training, ..mode };
+                    return layers
+                        .iter()
+                        .try_for_each(|layer| self.add(layer, mode, depth + 1, budget));
+                }
+                Body::Builtin { spec, tensors } => {
+                    for tensor in tensors {
+                        self.tensors.push(if mode.tracked { tensor.get() } else { tensor.value() });
+                    }
+                    Op::Builtin(spec.clone())
+                }
+                Body::Custom(layer) => Op::Custom(layer.clone()),
+            };
+            let observer = state.observer.as_ref().filter(|_| mode.observed).cloned();
+            self.steps.push(Step { op, tensors: first..self.tensors.len(), training, observer });
+            Ok(())
+        })
+    }
+
+    /// `batched` says whether the first axis is a batch, where that is known.
+    fn run(&self, input: &Tensor, mut batched: Option<bool>) -> Result<Tensor> {
+        let mut value = input.clone();
+        let mut steps = self.steps.iter().enumerate().peekable();
+        while let Some((index, step)) = steps.next() {
+            let result = match &step.op {
+                Op::Custom(layer) => layer.forward(&value),
+                Op::Builtin(spec) => {
+                    let can_fuse = matches!(spec, Spec::Dense { .. } | Spec::Conv2D { .. });
+                    let fused = steps.next_if(|(_, next)| {
+                        (can_fuse && step.observer.is_none() && next.observer.is_none())
+                            && next.activation().is_some_and(Unary::derives_from_result)
+                    });
+                    batched = batched.or_else(|| has_batch_axis(spec, &value));
+                    let activation = fused.and_then(|(_, next)| next.activation());
+                    let context = Context { activation, training: step.training, batched };
+                    apply(spec, &self.tensors[step.tensors.clone()], &value, context)
+                }
+            };
+            let result = result.map_err(|error| match &step.op {
+                Op::Builtin(_) if self.steps.len() == 1 => error,
+                Op::Builtin(spec) => error.within(format_args!("layer {index} ({})", spec.name())),
+                Op::Custom(layer) => error.within(format_args!("layer {index} ({})", layer.name())),
+            })?;
+            if let Some(observer) = &step.observer {
+                observer.saw(&value, &result);
+            }
+            value = result;
+        }
+        Ok(value)
+    }
+}
+
+impl Module {
+    /// Records a graph, unless the thread is in `no_grad`. The batch axis is optional.
+    pub fn forward(&self, input: &Tensor) -> Result<Tensor> {
+        self.forward_as(input, None)
+    }
+
+    /// `forward`, where the first axis is known to be a batch.
+    pub fn forward_batch(&self, input: &Tensor) -> Result<Tensor> {
+        self.forward_as(input, Some(true))
+    }
+
+    fn forward_as(&self, input: &Tensor, batched: Option<bool>) -> Result<Tensor> {
+        let training = !is_evaluating();
+        let observed = training && batched.is_none() && input.rank() == 1;
+        Plan::with(self, Mode { training, tracked: true, observed }, |plan| {
+            plan.run(input, batched)
+        })
+    }
+
+    /// Runs `rows` flat samples, recording and dropping nothing. `output` is asked, once, for
+    /// room for all of the results.
+    #[inline]
+    pub fn predict<'out>(
+        &self,
+        inputs: &[f32],
+        rows: usize,
+        output: impl FnOnce(usize) -> Result<&'out mut [f32]>,
+    ) -> Result<()> {
+        let count = inputs.len();
+        ensure!(
+            count.is_multiple_of(rows),
+            "got {count} values, which do not make {rows} equal rows"
+        );
+        if rows == 0 {
+            return output(0).map(drop);
+        }
+        Plan::with(self, Mode { training: false, tracked: false, observed: false }, |plan| {
+            if let Some(Op::Builtin(Spec::Dense { in_features, .. })) =
+                plan.steps.first().map(|s| &s.op)
+            {
+                let needed = rows.saturating_mul(*in_features);
+                ensure!(
+                    rows > 1 || count == needed,
+                    "got {count} values, but the model takes {needed}"
+                );
+                ensure!(
+                    count == needed,
+                    "got {count} values, but {rows} rows of {in_features} make {needed}"
+                );
+            }
+            if let Some(chain) = chain::Chain::of(plan, count / rows) {
+                return chain.run(inputs, rows, output);
+            }
+            let batch = Tensor::from_slice(inputs, &[rows, count / rows])?;
+            let results = evaluating(|| plan.run(&batch, Some(true)))?.flat::<f32>()?;
+            output(results.count())?.copy_from_slice(results.values());
+            Ok(())
+        })
+    }
+
+    /// `predict`, into a vector whose capacity is reused.
+    pub fn predict_into(&self, inputs: &[f32], rows: usize, results: &mut Vec<f32>) -> Result<()> {
+        self.predict(inputs, rows, |count| {
+            results.resize(count, 0.0);
+            Ok(results)
+        })
+    }
+}

@@ -1,0 +1,69 @@
+//! Scalers: layers that shift and divide each column by statistics of the data.
+
+use super::layer::check_last_axis;
+use super::{Body, Module, Spec};
+use crate::kernels::{Comparison, Unary};
+use crate::tensor::Reduction;
+use crate::{DType, Result, Tensor, Variable, ensure};
+
+#[derive(Clone, Copy)]
+pub enum Scaling {
+    MinMax,
+    Standard,
+}
+
+impl Scaling {
+    /// A scaler for the columns of `data`. A vector is one column.
+    pub fn fitted(self, data: &Tensor) -> Result<Module> {
+        let shape = data.shape();
+        ensure!(data.count() > 0, "got data of shape {shape:?}; it needs at least one value");
+        ensure!(data.is_finite_everywhere()?, "the data holds NaN or infinity; it must be finite");
+        let features = if shape.len() < 2 { 1 } else { shape[shape.len() - 1] };
+        let rows = data.converted(DType::Float64)?.reshape(&[data.count() / features, features])?;
+        let per_column = |rows: &Tensor, reduction| rows.reduce(reduction, &[0], false);
+        let (low, high) = (per_column(&rows, Reduction::Min)?, per_column(&rows, Reduction::Max)?);
+        match self {
+            Self::MinMax => Module::from_tensors(Spec::MinMaxScaler { features }, &[low, high]),
+            Self::Standard => {
+                // A constant column's mean must be exact, or rounding would pass for its spread.
+                let is_constant = low.compare(Comparison::Equal, &high)?;
+                let mean =
+                    Tensor::select(&is_constant, &low, &per_column(&rows, Reduction::Mean)?)?;
+                let variance = per_column(&rows.sub(&mean)?.square()?, Reduction::Mean)?;
+                let std = variance.unary(Unary::Sqrt)?;
+                Module::from_tensors(Spec::StandardScaler { features }, &[mean, std])
+            }
+        }
+    }
+}
+
+/// What to subtract from `x` and divide it by. A constant column is divided by 1.
+pub(super) fn offset_and_spread(
+    spec: &Spec,
+    tensors: &[Tensor],
+    x: &Tensor,
+) -> Result<[Tensor; 2]> {
+    let features = tensors[0].count();
+    ensure!(features > 0, "the scaler has seen no data; call fit first");
+    let shape: &[usize] = if features == 1 { &[] } else { &[features] };
+    if features > 1 {
+        check_last_axis(x, features)?;
+    }
+    let spread = match spec {
+        Spec::MinMaxScaler { .. } => tensors[1].sub(&tensors[0])?,
+        _ => tensors[1].clone(),
+    };
+    let ready = |tensor: &Tensor| tensor.converted(x.dtype().or_float())?.reshape(shape);
+    let spread = ready(&spread)?;
+    Ok([ready(&tensors[0])?, spread.add(&spread.logical_not()?)?])
+}
+
+impl Module {
+    /// Undoes this scaler.
+    pub fn unscale(&self, scaled: &Tensor) -> Result<Tensor> {
+        let Body::Builtin { spec, tensors } = self.body() else { unreachable!("a scaler") };
+        let tensors: Vec<_> = tensors.iter().map(Variable::value).collect();
+        let [offset, spread] = offset_and_spread(&spec, &tensors, scaled)?;
+        scaled.mul(&spread)?.add(&offset)
+    }
+}

@@ -1,0 +1,230 @@
+//! N-dimensional values that remember how they were computed.
+//!
+//! A [`Tensor`] is a value: its storage is shared and copied on write, so a recorded graph keeps
+//! the numbers it saw. A [`Variable`] is a place that holds one, and can collect a gradient.
+
+mod backward;
+mod display;
+#[cfg(test)]
+pub(crate) mod gradient_check;
+mod graph;
+mod layout;
+mod make;
+mod ops;
+mod strided;
+mod variable;
+
+pub use backward::Gradients;
+use graph::Origin;
+pub(crate) use graph::wanted;
+pub use graph::{is_recording, no_grad};
+use layout::Layout;
+pub use layout::{Dims, element_count};
+use ndarray::{ArrayViewD, IxDyn, ShapeBuilder};
+pub use ops::{Cell, Logical, Reduction};
+pub use variable::Variable;
+
+use crate::kernels::product::{Matrix, Panels};
+use crate::kernels::{Buffer, DType, Element};
+use crate::{Result, ensure, with_element};
+
+#[derive(Clone)]
+pub struct Tensor {
+    buffer: Buffer,
+    dtype: DType,
+    layout: Layout,
+    origin: Option<Origin>,
+}
+
+impl Tensor {
+    /// `layout` must be dense and start at zero. The values are arbitrary until written.
+    fn unfilled(layout: Layout, dtype: DType) -> Result<Self> {
+        Ok(Self {
+            buffer: Buffer::new(layout.count() * dtype.bytes())?,
+            dtype,
+            layout,
+            origin: None,
+        })
+    }
+
+    /// A row-major tensor. `fill` must write every value.
+    pub fn build<T: Element>(
+        shape: &[usize],
+        fill: impl FnOnce(&mut [T]) -> Result<()>,
+    ) -> Result<Self> {
+        let mut tensor = Self::unfilled(Layout::row_major(shape)?, T::DTYPE)?;
+        fill(tensor.values_mut()?)?;
+        Ok(tensor)
+    }
+
+    #[inline]
+    pub fn shape(&self) -> &[usize] {
+        &self.layout.shape
+    }
+
+    #[inline]
+    pub fn rank(&self) -> usize {
+        self.shape().len()
+    }
+
+    #[inline]
+    pub fn count(&self) -> usize {
+        self.layout.count()
+    }
+
+    #[inline]
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    /// Checks an axis, which counts from the end if negative. A 0-d tensor has axes 0 and -1.
+    pub fn axis(&self, axis: i64) -> Result<usize> {
+        layout::axis_among(axis, self.rank().max(1), self.shape())
+    }
+
+    /// The same values with no history.
+    #[inline]
+    pub fn detach(&self) -> Self {
+        self.with_layout(self.layout.clone())
+    }
+
+    #[inline]
+    fn with_layout(&self, layout: Layout) -> Self {
+        Self { buffer: self.buffer.clone(), dtype: self.dtype, layout, origin: None }
+    }
+
+    /// From the first value to the end of the storage.
+    #[inline]
+    fn storage<T: Element>(&self) -> &[T] {
+        assert_eq!(self.dtype, T::DTYPE);
+        &self.buffer.slice()[self.layout.offset..]
+    }
+
+    /// The values in storage order. Call it on the result of `row_major` or `dense`.
+    #[inline]
+    pub fn values<T: Element>(&self) -> &[T] {
+        debug_assert!(self.layout.is_dense());
+        &self.storage()[..self.count()]
+    }
+
+    /// The values in storage order, which are copied first if shared or scattered.
+    pub fn values_mut<T: Element>(&mut self) -> Result<&mut [T]> {
+        assert_eq!(self.dtype, T::DTYPE);
+        if !(self.buffer.is_unique() && self.layout.is_dense()) {
+            let copy = self.copy_as(self.layout.packed()?)?;
+            (self.buffer, self.layout) = (copy.buffer, copy.layout);
+        }
+        Ok(&mut self.buffer.slice_mut()[self.layout.offset..][..self.layout.count()])
+    }
+
+    fn view<T: Element>(&self) -> ArrayViewD<'_, T> {
+        let view = match self.count() {
+            0 => ArrayViewD::from_shape(self.shape(), &[]),
+            _ => {
+                let shape = IxDyn(self.shape()).strides(IxDyn(&self.layout.strides));
+                ArrayViewD::from_shape(shape, self.storage())
+            }
+        };
+        view.expect("a layout lies within its storage")
+    }
+
+    /// A rank-2 f32 tensor as an operand of the kernels.
+    #[inline]
+    pub(crate) fn matrix(&self) -> Matrix<'_> {
+        let Layout { shape, strides, .. } = &self.layout;
+        Matrix::strided(self.storage(), [shape[0], shape[1]], [strides[0], strides[1]])
+    }
+
+    /// `[out, in]` weights packed for products with `rows` rows, if that pays. The copy is kept
+    /// until the weights change.
+    pub(crate) fn panels(&self, rows: usize) -> Result<Option<&Panels>> {
+        let (matrix, kept) = (self.matrix().transposed(), self.buffer.panels());
+        if !Panels::would_help(rows, &matrix) {
+            return Ok(None);
+        }
+        if kept.get().is_none() {
+            // Another thread may have been faster, with the same result.
+            let _ = kept.set(Panels::new(&matrix)?);
+        }
+        Ok(kept.get())
+    }
+
+    /// Broadcasts into new storage with the dense `layout`.
+    fn copy_as(&self, layout: Layout) -> Result<Self> {
+        let mut copy = Self::unfilled(layout, self.dtype)?;
+        copy.write_part(&copy.layout.clone(), self)?;
+        Ok(copy)
+    }
+
+    /// Broadcasts `source` over a part of this tensor's storage, which must not be shared.
+    fn write_part(&mut self, part: &Layout, source: &Self) -> Result<()> {
+        let from = source.layout.expanded(&part.shape)?;
+        with_element!(self.dtype, T => {
+            let to = &mut self.buffer.slice_mut::<T>()[part.offset..];
+            strided::copy(&part.shape, source.storage(), &from.strides, to, &part.strides);
+        });
+        Ok(())
+    }
+
+    /// Broadcast to the shape of the dense `layout` and stored in its order, with no history.
+    fn arranged(&self, layout: &Layout) -> Result<Self> {
+        match self.layout.has_order_of(layout) {
+            true => Ok(self.detach()),
+            false => self.copy_as(layout.packed()?),
+        }
+    }
+
+    /// Whether `values` of both line up, in dtype and in order.
+    pub fn is_arranged_like(&self, other: &Self) -> bool {
+        self.dtype == other.dtype && self.layout.has_order_of(&other.layout)
+    }
+
+    /// Stored so that `values` lines up with those of the dense tensor `other`.
+    pub fn arranged_like(self, other: &Self) -> Result<Self> {
+        if self.layout.has_order_of(&other.layout) {
+            Ok(self)
+        } else {
+            self.arranged(&other.layout)
+        }
+    }
+
+    /// The same values in row-major order, with no history.
+    pub fn row_major(&self) -> Result<Self> {
+        match self.layout.is_row_major() {
+            true => Ok(self.detach()),
+            false => self.copy_as(Layout::row_major(self.shape())?),
+        }
+    }
+
+    /// The same values with no gaps or repeats in storage, in any order, with no history.
+    pub fn dense(&self) -> Result<Self> {
+        if self.layout.is_dense() { Ok(self.detach()) } else { self.row_major() }
+    }
+
+    /// Row-major and of type `T`, with no history: ready for `values`.
+    pub fn flat<T: Element>(&self) -> Result<Self> {
+        match self.dtype == T::DTYPE {
+            true => self.row_major(),
+            false => self.converted(T::DTYPE)?.row_major(),
+        }
+    }
+
+    pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
+        Ok(self.flat::<T>()?.values().to_vec())
+    }
+
+    pub fn item(&self) -> Result<f64> {
+        let shape = self.shape();
+        ensure!(
+            self.count() == 1,
+            "the tensor has shape {shape:?}; it must hold exactly one value"
+        );
+        Ok(with_element!(self.dtype, T => self.storage::<T>()[0].as_f64()))
+    }
+
+    /// One index per axis, each counting from the end if negative.
+    pub fn at(&self, indices: &[i64]) -> Result<f64> {
+        let offset = self.layout.offset_of(indices)?;
+        Ok(with_element!(self.dtype, T => self.buffer.slice::<T>()[offset].as_f64()))
+    }
+}

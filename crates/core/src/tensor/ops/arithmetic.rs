@@ -1,0 +1,179 @@
+//! Arithmetic on two tensors, element by element.
+
+use super::elementwise::{CHUNK, map, promoted};
+use crate::kernels::{Binary, Comparison, DType, Number, Unary, update, update_with};
+use crate::tensor::Tensor;
+use crate::tensor::graph::wanted;
+use crate::{Result, bail, with_number, with_real};
+
+impl Tensor {
+    pub fn binary(&self, op: Binary, other: &Self) -> Result<Self> {
+        let result = match (op, promoted(&[self, other])) {
+            (Binary::Sub, DType::Bool) => {
+                bail!("got two BOOL tensors; use logical_xor, or cast one")
+            }
+            (Binary::Div, dtype) => self.binary_as(dtype.or_float(), op, other)?,
+            (_, DType::Bool) => self.binary_as(DType::Int64, op, other)?.converted(DType::Bool)?,
+            (_, dtype) => self.binary_as(dtype, op, other)?,
+        };
+        Ok(result.record(op.name(), [self, other], |_| {
+            let is_linear = matches!(op, Binary::Add | Binary::Sub);
+            let operands = (!is_linear).then(|| [self.detach(), other.detach()]);
+            move |gradient, needed| match &operands {
+                Some(operands) => nonlinear_gradients(op, operands, &gradient, needed),
+                None => {
+                    let sign = |g: &Self| if op == Binary::Sub { g.neg() } else { Ok(g.clone()) };
+                    let of_other = wanted(needed[1], || sign(&gradient))?;
+                    Ok([Some(gradient), of_other])
+                }
+            }
+        }))
+    }
+
+    fn binary_as(&self, dtype: DType, op: Binary, other: &Self) -> Result<Self> {
+        with_number!(dtype, T => map([self, other], &|operands, out| op.apply::<T>(operands, out)))
+    }
+
+    pub fn add(&self, other: &Self) -> Result<Self> {
+        self.binary(Binary::Add, other)
+    }
+
+    pub fn sub(&self, other: &Self) -> Result<Self> {
+        self.binary(Binary::Sub, other)
+    }
+
+    pub fn mul(&self, other: &Self) -> Result<Self> {
+        self.binary(Binary::Mul, other)
+    }
+
+    pub fn div(&self, other: &Self) -> Result<Self> {
+        self.binary(Binary::Div, other)
+    }
+
+    pub fn neg(&self) -> Result<Self> {
+        self.unary(Unary::Neg)
+    }
+
+    pub fn square(&self) -> Result<Self> {
+        self.unary(Unary::Square)
+    }
+
+    pub fn scale(&self, factor: f64) -> Result<Self> {
+        self.mul(&self.number(factor)?)
+    }
+
+    pub fn shift(&self, addend: f64) -> Result<Self> {
+        self.add(&self.number(addend)?)
+    }
+
+    /// Adds a float tensor of the same shape and dtype. Records nothing.
+    pub(crate) fn add_in_place(&mut self, other: &Self) -> Result<()> {
+        with_real!(self.dtype, T => {
+            self.values_mut::<T>()?;
+            let other = other.converted(self.dtype)?.arranged_like(self)?;
+            update_with::<T>(self.values_mut()?, other.values(), T::plus);
+        });
+        Ok(())
+    }
+
+    /// `op(weights[0]·a, weights[1]·b) + weights[2]·c`, in one pass over memory.
+    pub fn combine(
+        op: Binary,
+        [a, b]: [&Self; 2],
+        c: Option<&Self>,
+        weights: [f64; 3],
+    ) -> Result<Self> {
+        let nothing = Self::scalar(0_u8)?;
+        let operands = [a, b, c.filter(|_| weights[2] != 0.0).unwrap_or(&nothing)];
+        let is_whole = op != Binary::Div && weights.iter().all(|weight| weight.fract() == 0.0);
+        let dtype = promoted(&operands).max(if is_whole { DType::Int64 } else { DType::Float32 });
+        let result = with_number!(dtype, T => map(operands, &|slices, out| {
+            combine_chunk::<T>(op, slices, weights, out);
+        }))?;
+        Ok(result.record("combine", operands, |_| {
+            let (a, b) = (a.detach(), b.detach());
+            move |gradient, [needs_a, needs_b, needs_c]| {
+                let [mut of_a, mut of_b] = match op {
+                    Binary::Add => [Some(gradient.clone()), Some(gradient.clone())],
+                    Binary::Sub => [Some(gradient.clone()), wanted(needs_b, || gradient.neg())?],
+                    _ => {
+                        let scaled = [a.scale(weights[0])?, b.scale(weights[1])?];
+                        nonlinear_gradients(op, &scaled, &gradient, [needs_a, needs_b])?
+                    }
+                };
+                of_a = of_a.map(|of_a| of_a.scale(weights[0])).transpose()?;
+                of_b = of_b.map(|of_b| of_b.scale(weights[1])).transpose()?;
+                Ok([of_a, of_b, wanted(needs_c, || gradient.scale(weights[2]))?])
+            }
+        }))
+    }
+}
+
+fn combine_chunk<T: Number>(op: Binary, [a, b, c]: [&[T]; 3], weights: [f64; 3], out: &mut [T]) {
+    let mut scaled = [[T::default(); CHUNK]; 2];
+    let [left, right] = scaled.each_mut().map(|scaled| &mut scaled[..out.len()]);
+    for (scaled, values, weight) in [(&mut *left, a, weights[0]), (&mut *right, b, weights[1])] {
+        let weight = T::from_f64(weight);
+        scaled.copy_from_slice(values);
+        update(scaled, move |value| value.times(weight));
+    }
+    op.apply([left, right], out);
+    let weight = T::from_f64(weights[2]);
+    update_with(out, c, move |value, c| value.plus(c.times(weight)));
+}
+
+fn nonlinear_gradients(
+    op: Binary,
+    [a, b]: &[Tensor; 2],
+    gradient: &Tensor,
+    needed: [bool; 2],
+) -> Result<[Option<Tensor>; 2]> {
+    let zero = || gradient.number(0.0);
+    let unless = |excluded: Tensor, slope: Tensor| {
+        gradient.mul(&Tensor::select(&excluded, &zero()?, &slope)?)
+    };
+    let is_zero = |x: &Tensor| x.compare(Comparison::Equal, &zero()?);
+    // Each side of a tie gets half.
+    let share = |own: &Tensor, other: &Tensor| {
+        let loses = if op == Binary::Minimum { Comparison::Greater } else { Comparison::Less };
+        let tied = own.compare(Comparison::Equal, other)?;
+        let part = Tensor::select(&tied, &gradient.scale(0.5)?, gradient)?;
+        Tensor::select(&own.compare(loses, other)?, &zero()?, &part)
+    };
+    let of_a = || match op {
+        Binary::Mul => gradient.mul(b),
+        Binary::Div => gradient.div(b),
+        Binary::Pow => unless(is_zero(b)?, b.mul(&a.binary(op, &b.shift(-1.0)?)?)?),
+        _ => share(a, b),
+    };
+    let of_b = || match op {
+        Binary::Mul => gradient.mul(a),
+        Binary::Div => gradient.mul(&a.div(b)?.div(b)?)?.neg(),
+        Binary::Pow => {
+            let is_flat = is_zero(a)?.mul(&b.compare(Comparison::GreaterOrEqual, &zero()?)?)?;
+            let log = a.converted(gradient.dtype)?.unary(Unary::Log)?;
+            unless(is_flat, a.binary(op, b)?.mul(&log)?)
+        }
+        _ => share(b, a),
+    };
+    Ok([wanted(needed[0], of_a)?, wanted(needed[1], of_b)?])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Binary::*;
+    use super::*;
+    use crate::tensor::gradient_check::{check, check_with};
+
+    #[test]
+    fn derivatives_match_finite_differences() {
+        for op in [Add, Sub, Mul, Div, Minimum, Maximum] {
+            check(&[&[2, 1, 3], &[4, 1]], |x| x[0].binary(op, &x[1]));
+            check(&[&[3, 200], &[]], |x| x[0].binary(op, &x[1]));
+            check(&[&[2, 3], &[1, 3], &[2, 1]], |x| {
+                Tensor::combine(op, [&x[0], &x[1]], Some(&x[2]), [1.5, -2.0, 0.5])
+            });
+        }
+        check_with(DType::Float64, false, &[&[2, 3], &[3]], |x| x[0].binary(Pow, &x[1]));
+    }
+}

@@ -1,0 +1,90 @@
+//! A dense layer and its activation as one op.
+
+use crate::kernels::product::{Matrix, Product, Start};
+use crate::kernels::{DType, Number, Unary, reduce};
+use crate::tensor::graph::{tracks, wanted};
+use crate::tensor::{Dims, Tensor};
+use crate::{Result, ensure};
+
+impl Tensor {
+    /// `activation(self × weightᵀ + bias)` over the last axis, in f32. `weight` is `[out, in]`,
+    /// and fastest when stored transposed. `activation` must derive from its result.
+    pub fn linear(&self, weight: &Self, bias: &Self, activation: Option<Unary>) -> Result<Self> {
+        let (own, outputs, inputs) = (self.shape(), weight.shape()[0], weight.shape()[1]);
+        ensure!(
+            own.last() == Some(&inputs),
+            "got an input of shape {own:?}, but the layer takes {inputs} values along the last axis"
+        );
+        let (x, rows) = (self.flat::<f32>()?, self.count() / inputs);
+        let mut shape = Dims::from_slice(own);
+        shape[own.len() - 1] = outputs;
+        // Weights that are being trained change before a packed copy could pay.
+        let panels = if tracks(&[weight]) { None } else { weight.panels(rows)? };
+        let result = Self::build(&shape, |out| {
+            let product = Product::new(x.rows(inputs), weight.matrix().transposed());
+            product.packed(panels).plus(Start::Bias(bias.values())).then(activation).write(out)
+        })?;
+        Ok(result.record("linear", [self, weight, bias], |result| {
+            let (weight, activated) = (weight.detach(), activation.map(|op| (op, result.detach())));
+            move |gradient, needed| {
+                let gradient = match &activated {
+                    Some((op, result)) => gradient.through(*op, result)?,
+                    None => gradient.row_major()?,
+                };
+                let of_result = gradient.rows(outputs);
+                let of_input =
+                    || Self::product(x.shape(), Product::new(of_result, weight.matrix()));
+                let of_weight = || {
+                    let product = Product::new(x.rows(inputs).transposed(), of_result);
+                    Ok(Self::product(&[inputs, outputs], product)?.permuted(&[1, 0]))
+                };
+                Ok([
+                    wanted(needed[0], of_input)?,
+                    wanted(needed[1], of_weight)?,
+                    wanted(needed[2], || gradient.column_sums(outputs))?,
+                ])
+            }
+        }))
+    }
+
+    /// A dense f32 tensor's storage as a matrix.
+    #[inline]
+    pub(super) fn rows(&self, width: usize) -> Matrix<'_> {
+        Matrix::new(self.storage(), self.count() / width, width)
+    }
+
+    pub(super) fn product(shape: &[usize], product: Product) -> Result<Self> {
+        Self::build(shape, |out| product.write(out))
+    }
+
+    /// Sums the rows of `rows(width)`.
+    pub(super) fn column_sums(&self, width: usize) -> Result<Self> {
+        debug_assert_eq!(self.dtype, DType::Float32);
+        if self.shape() == [width] {
+            return Ok(self.clone());
+        }
+        Self::build(&[width], |out| {
+            reduce::fold_rows(self.values(), out, 0.0, f32::plus);
+            Ok(())
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::kernels::{Isa, Unary};
+    use crate::tensor::gradient_check::check_f32;
+
+    #[test]
+    fn derivatives_match_finite_differences() {
+        Isa::on_each(|| {
+            for input in [&[5][..], &[2, 4, 5]] {
+                for activation in [None, Some(Unary::Tanh)] {
+                    let linear =
+                        |x: &[super::Tensor]| x[0].linear(&x[1].transpose()?, &x[2], activation);
+                    check_f32(&[input, &[5, 9], &[9]], linear);
+                }
+            }
+        });
+    }
+}

@@ -1,0 +1,21 @@
+//! Ops on tensors. Each keeps its forward pass, its derivative and its test together.
+
+mod arithmetic;
+mod compare;
+mod convolution;
+mod edit;
+mod elementwise;
+mod index;
+mod join;
+mod linear;
+mod matmul;
+mod pool;
+mod recurrent;
+mod reduce;
+mod shape;
+mod softmax;
+mod unary;
+
+pub use compare::Logical;
+pub use recurrent::Cell;
+pub use reduce::Reduction;

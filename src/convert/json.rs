@@ -1,0 +1,79 @@
+//! A model's `user_data`, to and from JSON. Integers stay integers.
+
+use godot::builtin::{AnyArray, AnyDictionary};
+use godot::prelude::*;
+use noggin_core::formats::UserData;
+use noggin_core::{Result, bail, ensure, error};
+use serde_json::{Number, Value as Json};
+
+use super::describe;
+
+const MAX_DEPTH: usize = 64;
+const MAX_ENTRIES: usize = 1 << 21;
+
+pub fn to_user_data(dictionary: &VarDictionary) -> Result<UserData> {
+    let converted = object(&dictionary.clone().upcast_any_dictionary(), 0, &mut 0);
+    converted.map_err(|error| error.within("user_data"))
+}
+
+fn object(dictionary: &AnyDictionary, depth: usize, entries: &mut usize) -> Result<UserData> {
+    let entry = |(key, value): (Variant, Variant)| match key.get_type() {
+        VariantType::STRING | VariantType::STRING_NAME => {
+            let within = |error: noggin_core::Error| {
+                if depth == 0 { error.within(format_args!("\"{key}\"")) } else { error }
+            };
+            Ok((key.to_string(), to_json(&value, depth + 1, entries).map_err(within)?))
+        }
+        _ => bail!("got {} as a key; keys must be strings", describe(&key)),
+    };
+    dictionary.iter_shared().map(entry).collect()
+}
+
+fn to_json(value: &Variant, depth: usize, entries: &mut usize) -> Result<Json> {
+    *entries += 1;
+    ensure!(depth <= MAX_DEPTH, "it nests more than {MAX_DEPTH} deep, or contains itself");
+    ensure!(*entries <= MAX_ENTRIES, "it has more than {MAX_ENTRIES} entries");
+    Ok(match value.get_type() {
+        VariantType::NIL => Json::Null,
+        VariantType::BOOL => value.to::<bool>().into(),
+        VariantType::INT => value.to::<i64>().into(),
+        VariantType::FLOAT => Number::from_f64(value.to())
+            .ok_or_else(|| error!("got {value}; JSON numbers are finite"))?
+            .into(),
+        VariantType::STRING | VariantType::STRING_NAME => value.to_string().into(),
+        VariantType::DICTIONARY => object(&value.to(), depth, entries)?.into(),
+        VariantType::ARRAY => {
+            let array: AnyArray = value.to();
+            array
+                .iter_shared()
+                .map(|entry| to_json(&entry, depth + 1, entries))
+                .collect::<Result<_>>()?
+        }
+        _ => bail!(
+            "got {}; JSON holds null, bools, numbers, strings, Arrays and Dictionaries",
+            describe(value)
+        ),
+    })
+}
+
+pub fn from_user_data(data: &UserData) -> VarDictionary {
+    let mut dictionary = VarDictionary::new();
+    for (key, value) in data {
+        dictionary.set(key.as_str(), &from_json(value));
+    }
+    dictionary
+}
+
+fn from_json(json: &Json) -> Variant {
+    match json {
+        Json::Null => Variant::nil(),
+        Json::Bool(value) => value.to_variant(),
+        Json::Number(number) => match number.as_i64() {
+            Some(whole) => whole.to_variant(),
+            None => number.as_f64().unwrap_or(f64::NAN).to_variant(),
+        },
+        Json::String(text) => text.to_variant(),
+        Json::Array(entries) => entries.iter().map(from_json).collect::<VarArray>().to_variant(),
+        Json::Object(entries) => from_user_data(entries).to_variant(),
+    }
+}

@@ -1,0 +1,18 @@
+//! Checked conversions between Godot's values and the core's. The engine's own would turn
+//! `[[1, 2], [3, 4]]` into `[0, 0]` without a word.
+
+mod arguments;
+mod image;
+mod json;
+mod nested;
+mod tensors;
+
+pub use arguments::{
+    Optional, bytes, callable, count, counts, describe, integers, list, object, with_floats,
+};
+pub use image::{from_image, to_image};
+pub use json::{from_user_data, to_user_data};
+pub use nested::{from_packed, nested, packed, to_nested};
+pub use tensors::{
+    dictionary, dtype, dtype_code, exact, named_tensors, operand, operand_beside, tensor, tensors,
+};

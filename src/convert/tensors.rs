@@ -1,0 +1,94 @@
+//! Arguments that are tensors, or can stand for one.
+
+use godot::builtin::AnyDictionary;
+use godot::prelude::*;
+use noggin_core::nn::NamedTensors;
+use noggin_core::{DType, Result, Tensor as Value, bail, error};
+
+use super::{describe, list, nested, object};
+use crate::tensor::Tensor;
+
+/// In the order of the `Tensor` class's constants.
+const DTYPES: [DType; 4] = [DType::Float32, DType::Float64, DType::Int64, DType::Bool];
+
+pub fn dtype(code: i64) -> Result<DType> {
+    let known = usize::try_from(code).ok().and_then(|index| DTYPES.get(index).copied());
+    known.ok_or_else(|| error!("got the dtype {code}; use Tensor.FLOAT32, FLOAT64, INT64 or BOOL"))
+}
+
+pub fn dtype_code(dtype: DType) -> i64 {
+    DTYPES.iter().take_while(|known| **known != dtype).count() as i64
+}
+
+/// A `Tensor` object's value, with its history.
+#[inline]
+pub fn tensor(value: &Variant) -> Result<Value> {
+    object::<Tensor>(value)?.bind().operand()
+}
+
+fn tensor_or_numbers(value: &Variant, dtype: DType) -> Result<Value> {
+    match value.get_type() {
+        VariantType::OBJECT | VariantType::NIL => tensor(value),
+        _ => nested(value, dtype),
+    }
+}
+
+/// A tensor, or numbers as `Tensor.create` reads them.
+#[inline]
+pub fn operand(value: &Variant) -> Result<Value> {
+    tensor_or_numbers(value, DType::Float32)
+}
+
+/// `operand`, where plain numbers keep all their digits.
+pub fn exact(value: &Variant) -> Result<Value> {
+    match value.get_type() {
+        VariantType::INT | VariantType::PACKED_INT64_ARRAY => nested(value, DType::Int64),
+        _ => tensor_or_numbers(value, DType::Float64),
+    }
+}
+
+/// The second operand of an op on `first`, whose dtype plain numbers follow.
+#[inline]
+pub fn operand_beside(first: &Value, value: &Variant) -> Result<Value> {
+    match value.get_type() {
+        VariantType::BOOL => first.number(u8::from(value.to::<bool>())),
+        VariantType::INT => first.number(value.to::<i64>()),
+        VariantType::FLOAT => first.number(value.to::<f64>()),
+        VariantType::OBJECT | VariantType::NIL | VariantType::STRING => {
+            match value.try_to::<Gd<Tensor>>() {
+                Ok(tensor) => tensor.bind().operand(),
+                Err(_) => bail!("got {}; give a Tensor or a number", describe(value)),
+            }
+        }
+        _ => nested(value, first.dtype().or_float()),
+    }
+}
+
+pub fn tensors(value: &Variant) -> Result<Vec<Value>> {
+    let entry = |(index, entry)| {
+        tensor(&entry).map_err(|error| error.within(format_args!("entry {index}")))
+    };
+    list(value, "Tensors")?.iter_shared().enumerate().map(entry).collect()
+}
+
+pub fn named_tensors(value: &Variant) -> Result<NamedTensors> {
+    let Ok(entries) = value.try_to::<AnyDictionary>() else {
+        bail!("got {}; give a Dictionary of names to Tensors", describe(value));
+    };
+    let entry = |(key, value): (Variant, Variant)| match key.get_type() {
+        VariantType::STRING | VariantType::STRING_NAME => {
+            let value = tensor(&value).map_err(|error| error.within(format_args!("\"{key}\"")))?;
+            Ok((key.to_string(), value.detach()))
+        }
+        _ => bail!("got {} as a key; keys must be strings", describe(&key)),
+    };
+    entries.iter_shared().map(entry).collect()
+}
+
+pub fn dictionary(tensors: impl IntoIterator<Item = (String, Value)>) -> VarDictionary {
+    let mut dictionary = VarDictionary::new();
+    for (key, value) in tensors {
+        dictionary.set(key.as_str(), &Tensor::wrap(value));
+    }
+    dictionary
+}

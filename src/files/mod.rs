@@ -1,0 +1,95 @@
+//! Files as Godot names them, and as `load()` and `ResourceSaver` see them.
+
+mod formats;
+
+pub use formats::{register_formats, unregister_formats};
+use godot::classes::file_access::ModeFlags;
+use godot::classes::{FileAccess, ProjectSettings, ResourceSaver, ResourceUid};
+use godot::global::Error as Code;
+use godot::prelude::*;
+use noggin_core::formats::write_atomically;
+use noggin_core::limits::MAX_FILE_BYTES;
+use noggin_core::{Result, bail, ensure, error};
+
+/// The path behind a `uid://`, which is what dragging a file into a script can give.
+fn resolved(path: &GString) -> GString {
+    let uids = ResourceUid::singleton();
+    let id = uids.text_to_id(path);
+    if uids.has_id(id) { uids.get_id_path(id) } else { path.clone() }
+}
+
+pub fn extension(path: &GString) -> String {
+    path.get_extension().to_string().to_lowercase()
+}
+
+fn known_extension(path: &GString, known: &[&str]) -> Result<String> {
+    let extension = extension(path);
+    if known.contains(&extension.as_str()) {
+        return Ok(extension);
+    }
+    let reason = match extension.as_str() {
+        "tres" | "res" | "tscn" | "scn" => {
+            "Godot's own formats can carry scripts, so only load() and ResourceSaver take them; "
+        }
+        _ => "",
+    };
+    bail!(FileUnrecognized: "{reason}the name must end in .{}", known.join(" or ."))
+}
+
+pub fn read(path: &GString) -> Result<PackedByteArray> {
+    let Some(mut file) = FileAccess::open(path, ModeFlags::READ) else {
+        match FileAccess::get_open_error() {
+            Code::ERR_FILE_NOT_FOUND => bail!(FileNotFound: "there is no such file"),
+            code => {
+                bail!(FileUnreadable: "cannot open the file: {}", godot::global::error_string(code.ord().into()))
+            }
+        }
+    };
+    let length = file.get_length();
+    ensure!(length <= MAX_FILE_BYTES, FileUnreadable: "it has {length} bytes; a file has at most {MAX_FILE_BYTES}");
+    Ok(file.get_buffer(length as i64))
+}
+
+/// Reads a file with one of the `known` extensions. `decode` gets that, in lower case.
+pub fn load<R>(
+    path: &GString,
+    known: &[&str],
+    decode: impl FnOnce(&str, &[u8]) -> Result<R>,
+) -> Result<R> {
+    let path = resolved(path);
+    let loaded = known_extension(&path, known)
+        .and_then(|extension| decode(&extension, read(&path)?.as_slice()));
+    loaded.map_err(|error| error.within(format_args!("\"{path}\"")))
+}
+
+/// Writes a file with one of the `known` extensions, atomically.
+pub fn save(
+    path: &GString,
+    known: &[&str],
+    encode: impl FnOnce(&str) -> Result<Vec<u8>>,
+) -> Result<()> {
+    let path = resolved(path);
+    let saved = known_extension(&path, known).and_then(|extension| {
+        let bytes = encode(&extension)?;
+        let length = bytes.len() as u64;
+        ensure!(
+            length <= MAX_FILE_BYTES,
+            "it would have {length} bytes; a file has at most {MAX_FILE_BYTES}"
+        );
+        write_atomically(
+            ProjectSettings::singleton().globalize_path(&path).to_string().as_ref(),
+            &bytes,
+        )
+    });
+    saved.map_err(|error| error.within(format_args!("\"{path}\"")))
+}
+
+/// What Godot would write for a resource. It saves only to paths, and not atomically.
+pub fn resource_bytes(resource: &Gd<Resource>, extension: &str) -> Result<Vec<u8>> {
+    let failed = |cause| error!(FileUnwritable: "cannot write a temporary file: {cause}");
+    let folder = tempfile::tempdir().map_err(failed)?;
+    let path = folder.path().join(format!("resource.{extension}"));
+    let code = ResourceSaver::singleton().save_ex(resource).path(&*path.to_string_lossy()).done();
+    ensure!(code == Code::OK, FileUnwritable: "Godot cannot save it: {code:?}");
+    std::fs::read(path).map_err(failed)
+}

@@ -1,0 +1,28 @@
+//! `.gmind` files, which also hold each activation's latest input.
+
+use noggin_core::Result;
+use noggin_core::formats::gmind::{self, Entry};
+use noggin_core::nn::Module;
+
+use super::latest::{Side, remember, remembered, watch};
+
+pub const DEFAULT_PATH: &str = "res://models/model.gmind";
+
+pub fn decode(bytes: &[u8]) -> Result<Vec<Module>> {
+    let restored = |Entry { layer, inputs }| {
+        watch(&layer);
+        remember(&layer, Side::Input, &inputs);
+        layer
+    };
+    Ok(gmind::decode(bytes)?.into_iter().map(restored).collect())
+}
+
+pub fn encode(model: &Module) -> Result<Vec<u8>> {
+    let entry = |layer: Module| {
+        let inputs =
+            remembered(&layer, Side::Input).map_or(Ok(Vec::new()), |inputs| inputs.to_vec())?;
+        Ok(Entry { layer, inputs })
+    };
+    let _steady = noggin_core::nn::publication::steady();
+    gmind::encode(&model.layers().into_iter().map(entry).collect::<Result<Vec<_>>>()?)
+}

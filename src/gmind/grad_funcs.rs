@@ -1,0 +1,183 @@
+//! Building a graph by hand, as G-Mind's users do: a tensor is told which layers it came from.
+
+use godot::prelude::*;
+use noggin_core::kernels::Binary;
+use noggin_core::nn::{Criterion, Loss};
+use noggin_core::tensor::Dims;
+use noggin_core::{DType, Error, Result, Tensor as Value, Variable, bail, ensure, error};
+
+use super::latest::{Side, remembered};
+use super::script_layer::attach_derivative;
+use super::{History, takes_packed_arrays};
+use crate::convert::{self, Optional};
+use crate::layers::with_builtin;
+use crate::report::attempt;
+use crate::script::{self, Shared};
+use crate::sequential::Sequential;
+use crate::tensor::Tensor;
+use crate::training::MSELoss;
+
+const JOINT: &str = "add_grad_func";
+
+/// Something for a graph to end at when nothing earlier needs a gradient.
+pub fn anchor(like: &Value) -> Result<Value> {
+    Ok(Variable::parameter(&like.converted(DType::Float32)?.dense()?, true).get())
+}
+
+/// The history of `result`, in a form that any tensor can take over: it checks the size of the
+/// gradient that it is sent.
+fn joint(result: &Value) -> Value {
+    if result.op_name() == Some(JOINT) {
+        return result.clone();
+    }
+    let shape = Dims::from_slice(result.shape());
+    result.with_derivative(JOINT, &[result], move |gradient| {
+        let (given, needed) = (gradient.count(), shape.iter().product::<usize>());
+        ensure!(
+            given == needed,
+            "a step in grad_funcs gave {needed} values, but what follows it has {given}"
+        );
+        Ok(vec![Some(gradient.reshape(&shape)?)])
+    })
+}
+
+/// The recorded history of a tensor that was computed, and not of one that is a leaf.
+fn recorded(variable: &Variable) -> Option<Value> {
+    variable
+        .inspect(|value| value.requires_grad().then(|| value.clone()))
+        .map(|value| joint(&value))
+}
+
+/// G-Mind's tensors keep their history when their values are replaced.
+pub fn reshape_keeping_history(
+    variable: &Variable,
+    change: impl FnOnce(&mut Value) -> Result<()>,
+) -> Result<()> {
+    let history = recorded(variable);
+    variable.reshape_with(change)?;
+    history.iter().for_each(|history| variable.set_history(history));
+    Ok(())
+}
+
+/// Runs a layer or a loss again on its latest input, which takes over the `earlier` history.
+fn replay(step: &Gd<Object>, earlier: Option<&Value>) -> Result<Value> {
+    let unused =
+        || error!("{} is in grad_funcs, but has had no forward of one sample", script::name(step));
+    let continued = |input: Option<Value>| {
+        let input = input
+            .filter(|input| input.count() > 0)
+            .ok_or_else(unused)?
+            .converted(DType::Float32)?;
+        earlier.map_or_else(|| anchor(&input), |earlier| Ok(input.with_history_of(earlier)))
+    };
+    if takes_packed_arrays(step) {
+        return attach_derivative(step, None, |like| continued(Some(like.clone())));
+    }
+    if let Ok(loss) = step.clone().try_cast::<MSELoss>() {
+        let [prediction, target] = loss.bind().latest.lock().operands.clone();
+        return Loss::MeanSquared.loss(&continued(prediction)?, &target.ok_or_else(unused)?);
+    }
+    match with_builtin(step, |layer| layer.module().cloned()).transpose()? {
+        Some(module) if module.observer().is_some() => {
+            module.forward(&continued(remembered(&module, Side::Input))?)
+        }
+        _ => bail!(
+            "{} is in grad_funcs, but remembers no input; pass it a Tensor instead",
+            script::name(step)
+        ),
+    }
+}
+
+/// A step that cannot be differentiated may still be listed: only `backward` then fails.
+fn extended(earlier: Option<Value>, step: &Gd<Object>) -> Result<Value> {
+    replay(step, earlier.as_ref()).map(|result| joint(&result)).or_else(|error: Error| {
+        let stand_in = anchor(&Value::scalar(0.0_f32)?)?;
+        Ok(stand_in.with_derivative(JOINT, &[&stand_in], move |_| Err(error.clone())))
+    })
+}
+
+fn step_of(value: &Variant) -> Result<Gd<Object>> {
+    let step = value.try_to::<Gd<Object>>().ok();
+    let step =
+        step.filter(|step| step.has_method("forward") || step.has_method("calculate_derivative"));
+    step.ok_or_else(|| error!("got {}; give a layer or a loss", convert::describe(value)))
+}
+
+fn set_history(tensor: &Tensor, graph: Option<Value>, history: History) -> Result<()> {
+    let variable = tensor.variable()?;
+    let dtype = variable.inspect(Value::dtype);
+    ensure!(
+        graph.is_none() || dtype.is_float(),
+        "this tensor is {dtype}; only floats have gradients"
+    );
+    variable.set_history(&graph.unwrap_or_else(|| variable.value()));
+    let forgotten = std::mem::replace(&mut *tensor.history.lock(), history);
+    drop(forgotten);
+    Ok(())
+}
+
+pub fn clear_grad_funcs(tensor: &Tensor) -> Result<()> {
+    set_history(tensor, None, History::default())
+}
+
+pub fn set_grad_funcs(tensor: &Tensor, steps: &Variant) -> Result<()> {
+    let steps = convert::list(steps, "layers")?
+        .iter_shared()
+        .map(|step| step_of(&step))
+        .collect::<Result<Vec<_>>>()?;
+    let graph = steps.iter().try_fold(None, |earlier, step| extended(earlier, step).map(Some))?;
+    set_history(tensor, graph, History::default().then(steps.into_iter().map(Shared).collect()))
+}
+
+#[godot_api(secondary)]
+impl Tensor {
+    /// Says that this tensor came from the latest packed `forward` of `layer`, so that
+    /// [method backward] reaches that layer, as in G-Mind.
+    #[func]
+    fn add_grad_func(&self, layer: Variant) {
+        attempt("Tensor.add_grad_func", || {
+            let step = step_of(&layer)?;
+            let graph = extended(recorded(self.variable()?), &step)?;
+            let history = self.history.lock().clone().then([Shared(step)].into());
+            set_history(self, Some(graph), history)
+        });
+    }
+
+    /// Forgets how this tensor was computed, and empties [member grad_funcs].
+    #[func]
+    fn clear_grad_funcs(&self) {
+        attempt("Tensor.clear_grad_funcs", || clear_grad_funcs(self));
+    }
+
+    /// G-Mind's name for [method mul].
+    #[func]
+    fn multiply(&self, other: Variant) -> Gd<Self> {
+        self.binary("Tensor.multiply", Binary::Mul, &other)
+    }
+
+    /// Does what [method create] does, for the `_init` of a script that extends this class.
+    #[func]
+    fn initialize(
+        &self,
+        #[opt(default = Optional::empty_list())] values: Optional,
+        #[opt(default = Optional::empty_list())] grad_funcs: Optional,
+    ) {
+        attempt("Tensor.initialize", || {
+            let new = convert::nested(&values.0, DType::Float32)?;
+            self.variable()?.reshape_with(|own| {
+                *own = new;
+                Ok(())
+            })?;
+            set_grad_funcs(self, &grad_funcs.0)
+        });
+    }
+}
+
+#[godot_api(secondary)]
+impl Sequential {
+    /// Does what [method create] does, for the `_init` of a script that extends this class.
+    #[func]
+    fn initialize(&self, #[opt(default = Optional::empty_list())] layers: Optional) {
+        attempt("Sequential.initialize", || self.replace_layers(&layers.0));
+    }
+}

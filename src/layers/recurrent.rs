@@ -1,0 +1,99 @@
+//! Layers with a memory.
+
+use godot::prelude::*;
+use noggin_core::nn::Spec;
+use noggin_core::{Error, ensure};
+
+use super::class::layer_class;
+use crate::convert::{self, Optional, count};
+use crate::report;
+use crate::tensor::Tensor;
+
+/// Two invalid tensors, so that `result[0]` and `result[1]` still work.
+fn failed_step(call: &str, error: &Error) -> VarArray {
+    report::log(call, error);
+    let invalid: Gd<Tensor> = report::Fallback::fallback();
+    varray![&invalid, &invalid]
+}
+
+layer_class! {
+    /// A gated recurrent unit: reads `[batch, time, features]` and gives every step's output.
+    ///
+    /// ```gdscript
+    /// var gru := GRU.create(4, 16)
+    /// var first := gru.step(Tensor.rand([4]))
+    /// var second := gru.step(Tensor.rand([4]), first[1])
+    /// ```
+    GRU = Gru {
+        /// The inputs at each step. Changing it draws new weights.
+        in_features: i64 = 1,
+        /// The size of the memory, and of the output. Changing it draws new weights.
+        hidden: i64 = 1,
+    }
+    impl {
+        /// Makes the layer.
+        #[func]
+        fn create(in_features: i64, hidden: i64) -> Gd<Self> {
+            Self::from_spec(|| {
+                let in_features = count("in_features", in_features)?;
+                Ok(Spec::Gru { in_features, hidden: count("hidden", hidden)? })
+            })
+        }
+
+        /// Reads one step, of `[features]` or `[batch, features]`, and returns `[output, state]`.
+        /// Pass that state, a [Tensor], to the next step; `null` starts afresh.
+        #[func]
+        fn step(&self, x: Variant, #[opt(default = Optional::default())] state: Optional) -> VarArray {
+            let step = || {
+                let state = state.given().map(convert::tensor).transpose()?;
+                let next = self.state.module()?.step(&convert::operand(&x)?, state.as_slice())?;
+                Ok(varray![&Tensor::wrap(next[0].clone()), &Tensor::wrap(next[0].clone())])
+            };
+            step().unwrap_or_else(|error| failed_step("GRU.step", &error))
+        }
+    }
+}
+
+layer_class! {
+    /// A long short-term memory: reads `[batch, time, features]` and gives every step's output.
+    ///
+    /// ```gdscript
+    /// var outputs := LSTM.create(4, 16).forward(Tensor.rand([8, 20, 4]))  # [8, 20, 16]
+    /// ```
+    LSTM = Lstm {
+        /// The inputs at each step. Changing it draws new weights.
+        in_features: i64 = 1,
+        /// The size of the memory, and of the output. Changing it draws new weights.
+        hidden: i64 = 1,
+    }
+    impl {
+        /// Makes the layer.
+        #[func]
+        fn create(in_features: i64, hidden: i64) -> Gd<Self> {
+            Self::from_spec(|| {
+                let in_features = count("in_features", in_features)?;
+                Ok(Spec::Lstm { in_features, hidden: count("hidden", hidden)? })
+            })
+        }
+
+        /// Reads one step, of `[features]` or `[batch, features]`, and returns `[output, state]`.
+        /// Pass that state, an Array of the hidden state and the cell, to the next step; `null`
+        /// starts afresh.
+        #[func]
+        fn step(&self, x: Variant, #[opt(default = Optional::default())] state: Optional) -> VarArray {
+            let step = || {
+                let (x, mut states) = (convert::operand(&x)?, Vec::new());
+                if let Some(state) = state.given() {
+                    // What a failed step returned has been reported.
+                    state.try_to::<Gd<Tensor>>().map_or(Ok(()), |state| state.bind().variable().map(drop))?;
+                    states = convert::tensors(state)?;
+                    ensure!(states.len() == 2, "got a state of {} tensors; it must be [hidden, cell]", states.len());
+                }
+                let next = self.state.module()?.step(&x, &states)?;
+                let state: VarArray = next.iter().map(|state| Tensor::wrap(state.clone()).to_variant()).collect();
+                Ok(varray![&Tensor::wrap(next[0].clone()), &state])
+            };
+            step().unwrap_or_else(|error| failed_step("LSTM.step", &error))
+        }
+    }
+}

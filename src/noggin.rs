@@ -1,0 +1,90 @@
+use godot::global::Error as Code;
+use godot::prelude::*;
+use noggin_core::formats::tensors;
+use noggin_core::kernels::Isa;
+use noggin_core::{random, threads};
+
+use crate::report::{self, Fallback, attempt, attempt_code};
+use crate::tensor::Tensor;
+use crate::{convert, files, script};
+
+/// Settings and tools that concern all of Noggin.
+///
+/// ```gdscript
+/// Noggin.seed(1)
+/// print(Noggin.version(), " on ", Noggin.kernel())
+/// ```
+#[derive(GodotClass)]
+#[class(tool, init)]
+pub struct Noggin {}
+
+#[godot_api]
+impl Noggin {
+    /// Makes every later random draw repeat from run to run, on any number of threads.
+    #[func]
+    fn seed(seed: i64) {
+        random::seed(seed as u64);
+    }
+
+    /// Sets how many threads one large call may use, the calling one included. Small calls never
+    /// wake a thread. Results do not depend on the count.
+    #[func]
+    fn set_threads(count: i64) {
+        attempt("Noggin.set_threads", || threads::allow(count));
+    }
+
+    /// Returns how many threads one call may use. At first that is one less than there are cores.
+    #[func]
+    fn get_threads() -> i64 {
+        threads::allowed() as i64
+    }
+
+    /// Returns the instruction set in use: `avx512`, `avx2`, `neon` or `scalar`. The environment
+    /// variable `NOGGIN_KERNEL` picks a lower one.
+    #[func]
+    fn kernel() -> GString {
+        Isa::current().name().into()
+    }
+
+    /// Returns Noggin's version, such as `1.2.0`.
+    #[func]
+    fn version() -> GString {
+        env!("CARGO_PKG_VERSION").into()
+    }
+
+    /// Returns the latest error that Noggin logged on this thread, or an empty string, and clears it.
+    #[func]
+    fn last_error() -> GString {
+        GString::from(&report::take_last_error())
+    }
+
+    /// Calls `callable` with no graph being recorded on this thread, and returns its result.
+    #[func]
+    fn no_grad(callable: Variant) -> Variant {
+        let call = || script::call_callable(&convert::callable(&callable)?, &[]);
+        noggin_core::tensor::no_grad(call).unwrap_or_else(|error| {
+            report::log("Noggin.no_grad", &error);
+            Gd::<Tensor>::fallback().to_variant()
+        })
+    }
+
+    /// Saves a dictionary of names to tensors as a `.safetensors` file, which PyTorch can read.
+    #[func]
+    fn save_tensors(path: GString, tensors: Variant) -> Code {
+        attempt_code("Noggin.save_tensors", || {
+            let tensors = convert::named_tensors(&tensors)?;
+            files::save(&path, &["safetensors"], |_| tensors::encode(&tensors, None))
+        })
+    }
+
+    /// Reads any `.safetensors` file into a dictionary of names to tensors. Half-precision floats
+    /// become [constant Tensor.FLOAT32], and all integers [constant Tensor.INT64].
+    #[func]
+    fn load_tensors(path: GString) -> VarDictionary {
+        attempt("Noggin.load_tensors", || {
+            files::load(&path, &["safetensors"], |_, bytes| {
+                Ok(convert::dictionary(tensors::decode(bytes)?.0))
+            })
+        })
+    }
+}

@@ -1,0 +1,85 @@
+//! Holds and calls users' scripts.
+
+use std::cell::Cell;
+use std::ops::Deref;
+
+use godot::classes::Script;
+use godot::prelude::*;
+use noggin_core::{Result, ensure, error};
+
+/// Far below what would overflow a thread's stack.
+const MAX_CALLBACK_DEPTH: u32 = 48;
+
+/// A Godot value that the core may keep and use on any thread.
+#[derive(Clone)]
+pub struct Shared<T>(pub T);
+
+// SAFETY: Godot counts references atomically, and its objects may be called from any thread.
+// Whether a user's script copes with that is the user's to decide, as with any `Thread`.
+unsafe impl<T> Send for Shared<T> {}
+// SAFETY: as above. `Gd` caches a pointer in a `Cell`, but every thread writes the same value.
+unsafe impl<T> Sync for Shared<T> {}
+
+impl<T> Deref for Shared<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+/// Runs script code, unless callbacks are already nested too deeply.
+pub fn calling_back<R>(call: impl FnOnce() -> Result<R>) -> Result<R> {
+    thread_local!(static DEPTH: Cell<u32> = const { Cell::new(0) });
+    let depth = DEPTH.get();
+    ensure!(
+        depth < MAX_CALLBACK_DEPTH,
+        "scripts call back more than {MAX_CALLBACK_DEPTH} deep; does one call itself?"
+    );
+    DEPTH.set(depth + 1);
+    let _restore = scopeguard::guard((), |()| DEPTH.set(depth));
+    call()
+}
+
+pub fn call(object: &Gd<Object>, method: &str, arguments: &[Variant]) -> Result<Variant> {
+    ensure!(object.is_instance_valid(), "the object has been freed");
+    calling_back(|| {
+        object.clone().try_call(method, arguments).map_err(|_| {
+            error!(
+                "{} needs a method {method} that takes these {} arguments",
+                name(object),
+                arguments.len()
+            )
+        })
+    })
+}
+
+pub fn call_callable(callable: &Callable, arguments: &[Variant]) -> Result<Variant> {
+    ensure!(callable.is_valid(), "the Callable is empty, or its object has been freed");
+    calling_back(|| Ok(callable.call(arguments)))
+}
+
+pub fn script_of(object: &Gd<Object>) -> Option<Gd<Script>> {
+    object.get_script()
+}
+
+/// How a script declares `method`, if it does.
+pub fn declaration(object: &Gd<Object>, method: &str) -> Option<VarDictionary> {
+    let methods = script_of(object)?.get_script_method_list();
+    methods.iter_shared().find(|declared| declared.get_or_nil("name").to_string() == method)
+}
+
+/// The name that the user knows an object by: its script's class or file, or its own class.
+pub fn name(object: &Gd<Object>) -> String {
+    if !object.is_instance_valid() {
+        return "a freed object".into();
+    }
+    let of_script = script_of(object).map(|script| {
+        [script.get_global_name().to_string(), script.get_path().get_file().to_string()]
+    });
+    of_script
+        .into_iter()
+        .flatten()
+        .find(|name| !name.is_empty())
+        .unwrap_or_else(|| object.get_class().to_string())
+}

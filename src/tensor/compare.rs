@@ -1,0 +1,133 @@
+//! Comparisons and logic.
+
+use godot::prelude::*;
+use noggin_core::Tensor as Value;
+use noggin_core::kernels::Comparison;
+use noggin_core::tensor::Logical;
+
+use super::Tensor;
+use crate::convert;
+use crate::report::attempt;
+
+impl Tensor {
+    fn compare(&self, call: &str, comparison: Comparison, other: &Variant) -> Gd<Self> {
+        self.pair(call, other, |own, other| own.compare(comparison, other))
+    }
+
+    fn logical(&self, call: &str, op: Logical, other: &Variant) -> Gd<Self> {
+        self.pair(call, other, |own, other| own.logical(op, other))
+    }
+}
+
+#[godot_api(secondary)]
+impl Tensor {
+    /// Returns a [constant BOOL] tensor: where each value is less than `other`.
+    #[func]
+    fn lt(&self, other: Variant) -> Gd<Self> {
+        self.compare("Tensor.lt", Comparison::Less, &other)
+    }
+
+    /// Returns a [constant BOOL] tensor: where each value is at most `other`.
+    #[func]
+    fn le(&self, other: Variant) -> Gd<Self> {
+        self.compare("Tensor.le", Comparison::LessOrEqual, &other)
+    }
+
+    /// Returns a [constant BOOL] tensor: where each value is greater than `other`.
+    #[func]
+    fn gt(&self, other: Variant) -> Gd<Self> {
+        self.compare("Tensor.gt", Comparison::Greater, &other)
+    }
+
+    /// Returns a [constant BOOL] tensor: where each value is at least `other`.
+    #[func]
+    fn ge(&self, other: Variant) -> Gd<Self> {
+        self.compare("Tensor.ge", Comparison::GreaterOrEqual, &other)
+    }
+
+    /// Returns a [constant BOOL] tensor: where each value is equal to `other`.
+    #[func]
+    fn eq(&self, other: Variant) -> Gd<Self> {
+        self.compare("Tensor.eq", Comparison::Equal, &other)
+    }
+
+    /// Returns a [constant BOOL] tensor: where each value is not equal to `other`.
+    #[func]
+    fn ne(&self, other: Variant) -> Gd<Self> {
+        self.compare("Tensor.ne", Comparison::NotEqual, &other)
+    }
+
+    /// Returns where both this tensor and `other` are not zero.
+    #[func]
+    fn logical_and(&self, other: Variant) -> Gd<Self> {
+        self.logical("Tensor.logical_and", Logical::And, &other)
+    }
+
+    /// Returns where this tensor or `other` is not zero.
+    #[func]
+    fn logical_or(&self, other: Variant) -> Gd<Self> {
+        self.logical("Tensor.logical_or", Logical::Or, &other)
+    }
+
+    /// Returns where exactly one of this tensor and `other` is not zero.
+    #[func]
+    fn logical_xor(&self, other: Variant) -> Gd<Self> {
+        self.logical("Tensor.logical_xor", Logical::Xor, &other)
+    }
+
+    /// Returns where this tensor is zero, or false.
+    #[func]
+    fn logical_not(&self) -> Gd<Self> {
+        self.derive("Tensor.logical_not", Value::logical_not)
+    }
+
+    /// Returns where this tensor is NaN.
+    #[func]
+    fn is_nan(&self) -> Gd<Self> {
+        self.derive("Tensor.is_nan", Value::is_nan)
+    }
+
+    /// Returns where this tensor is infinite.
+    #[func]
+    fn is_inf(&self) -> Gd<Self> {
+        self.derive("Tensor.is_inf", Value::is_inf)
+    }
+
+    /// Returns whether no value is zero, or false.
+    #[func]
+    fn all(&self) -> bool {
+        attempt("Tensor.all", || self.value()?.all())
+    }
+
+    /// Returns whether some value is not zero, or is true.
+    #[func]
+    fn any(&self) -> bool {
+        attempt("Tensor.any", || self.value()?.any())
+    }
+
+    /// Returns whether every value is within `atol + rtol * abs(other)` of `other`.
+    #[func]
+    fn all_close(
+        &self,
+        other: Variant,
+        #[opt(default = 1e-5)] rtol: f64,
+        #[opt(default = 1e-8)] atol: f64,
+    ) -> bool {
+        attempt("Tensor.all_close", || {
+            let own = self.value()?;
+            own.all_close(&convert::operand_beside(&own, &other)?, rtol, atol)
+        })
+    }
+
+    /// Returns `a` where `condition` is true, and `b` elsewhere. Either may be a number.
+    #[func(rename = "where")]
+    fn select(condition: Variant, a: Variant, b: Variant) -> Gd<Self> {
+        Self::make("Tensor.where", || {
+            let condition = convert::operand(&condition)?;
+            let plain = Value::scalar(0.0_f32)?;
+            let leader = convert::tensor(&b).unwrap_or(plain);
+            let a = convert::operand_beside(&leader, &a)?;
+            Value::select(&condition, &a, &convert::operand_beside(&a, &b)?)
+        })
+    }
+}

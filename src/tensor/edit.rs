@@ -1,0 +1,68 @@
+//! Methods that change a tensor in place.
+
+use godot::prelude::*;
+use noggin_core::{Result, Tensor as Value, ensure};
+
+use super::Tensor;
+use crate::report::attempt;
+use crate::{convert, gmind};
+
+impl Tensor {
+    /// A flat list of the right length keeps the shape; a vector or a nested list may change it.
+    pub(super) fn replace_values(&self, values: &Variant) -> Result<()> {
+        let own = self.value()?;
+        let new = convert::nested(values, own.dtype())?;
+        if new.shape() == own.shape() || (new.rank() <= 1 && new.count() == own.count()) {
+            return self.variable()?.assign(&new.reshape(own.shape())?);
+        }
+        let (given, shape) = (new.count(), own.shape());
+        ensure!(
+            new.rank() > 1 || own.rank() <= 1 || given == 0,
+            "got {given} values, but shape {shape:?} holds {}",
+            own.count()
+        );
+        gmind::reshape_keeping_history(self.variable()?, |own| {
+            *own = new;
+            Ok(())
+        })
+    }
+}
+
+#[godot_api(secondary)]
+impl Tensor {
+    /// Sets one value, given an index for each axis. Graphs already recorded keep the old one.
+    #[func]
+    fn set_at(&self, indices: Variant, value: Variant) {
+        attempt("Tensor.set_at", || {
+            let (indices, value) =
+                (convert::integers("indices", &indices)?, convert::exact(&value)?);
+            self.variable()?.update(|own| own.set_at(&indices, &value))
+        });
+    }
+
+    /// Takes the values of `other`, broadcast to this tensor's shape and converted to its dtype.
+    /// Nothing is recorded, so this is how a hand-written optimizer moves a parameter.
+    #[func]
+    fn assign(&self, other: Variant) {
+        attempt("Tensor.assign", || self.variable()?.assign(&convert::exact(&other)?));
+    }
+
+    /// Adds a number, or a row, at the end of the first axis. An empty tensor takes any shape.
+    #[func]
+    fn append(&self, x: Variant) {
+        attempt("Tensor.append", || {
+            let entry = convert::exact(&x)?.detach();
+            gmind::reshape_keeping_history(self.variable()?, |own| own.append(&entry))
+        });
+    }
+
+    /// Empties the tensor, to shape `[0]`, and forgets its history.
+    #[func]
+    fn clear(&self) {
+        attempt("Tensor.clear", || {
+            self.variable()?
+                .reshape_with(|own| Value::zeros(&[0], own.dtype()).map(|empty| *own = empty))?;
+            gmind::clear_grad_funcs(self)
+        });
+    }
+}

@@ -1,0 +1,143 @@
+//! Methods that make tensors.
+
+use godot::classes::Image;
+use godot::prelude::*;
+use noggin_core::{DType, Result, Tensor as Value, ensure};
+
+use super::Tensor;
+use crate::convert::{self, Optional};
+use crate::gmind;
+use crate::report::attempt;
+
+fn filled(
+    call: &str,
+    shape: &Variant,
+    dtype: i64,
+    fill: impl FnOnce(&[usize], DType) -> Result<Value>,
+) -> Gd<Tensor> {
+    Tensor::make(call, || fill(&convert::counts("shape", shape)?, convert::dtype(dtype)?))
+}
+
+#[godot_api(secondary)]
+impl Tensor {
+    /// Makes a tensor from a number, nested Arrays, a packed array, vectors or colours.
+    ///
+    /// As in G-Mind, the second argument may instead be a list for [member grad_funcs].
+    #[func]
+    fn create(
+        #[opt(default = Optional::empty_list())] values: Optional,
+        #[opt(default = Optional::of(0))] dtype: Optional,
+    ) -> Gd<Self> {
+        attempt("Tensor.create", || {
+            if dtype.0.get_type() == VariantType::INT {
+                return Ok(Self::wrap(convert::nested(&values.0, convert::dtype(dtype.0.to())?)?));
+            }
+            let is_list = dtype.0.get_type() == VariantType::ARRAY;
+            ensure!(
+                is_list,
+                "got {} as the dtype; use Tensor.FLOAT32, FLOAT64, INT64 or BOOL",
+                convert::describe(&dtype.0)
+            );
+            let tensor = Self::wrap(convert::nested(&values.0, DType::Float32)?);
+            gmind::set_grad_funcs(&tensor.bind(), &dtype.0)?;
+            Ok(tensor)
+        })
+    }
+
+    /// Makes a tensor of `shape` from flat data, row by row. The dtype follows the array's.
+    #[func]
+    fn from_packed(data: Variant, shape: Variant) -> Gd<Self> {
+        Self::make("Tensor.from_packed", || {
+            convert::from_packed(&data)?.reshape_inferring(&convert::integers("shape", &shape)?)
+        })
+    }
+
+    /// Makes a tensor of `[channels, height, width]` from an [Image], with values from 0 to 1.
+    #[func]
+    fn from_image(image: Variant) -> Gd<Self> {
+        Self::make("Tensor.from_image", || convert::from_image(&*convert::object::<Image>(&image)?))
+    }
+
+    /// Makes a tensor of zeros.
+    #[func]
+    fn zeros(shape: Variant, #[opt(default = 0)] dtype: i64) -> Gd<Self> {
+        filled("Tensor.zeros", &shape, dtype, Value::zeros)
+    }
+
+    /// Makes a tensor of ones.
+    #[func]
+    fn ones(shape: Variant, #[opt(default = 0)] dtype: i64) -> Gd<Self> {
+        filled("Tensor.ones", &shape, dtype, |shape, dtype| Value::full(shape, 1.0, dtype))
+    }
+
+    /// Makes a tensor in which every element is `value`.
+    #[func]
+    fn full(shape: Variant, value: Variant, #[opt(default = 0)] dtype: i64) -> Gd<Self> {
+        filled("Tensor.full", &shape, dtype, |shape, dtype| {
+            convert::nested(&value, dtype)?.reshape(&[])?.expand(shape)?.row_major()
+        })
+    }
+
+    /// Makes a tensor of random values, uniform from 0 to under 1.
+    #[func]
+    fn rand(shape: Variant, #[opt(default = 0)] dtype: i64) -> Gd<Self> {
+        filled("Tensor.rand", &shape, dtype, Value::rand)
+    }
+
+    /// Makes a tensor of random values, normal with mean 0 and standard deviation 1.
+    #[func]
+    fn randn(shape: Variant, #[opt(default = 0)] dtype: i64) -> Gd<Self> {
+        filled("Tensor.randn", &shape, dtype, Value::randn)
+    }
+
+    /// Makes the identity matrix of `n` rows and columns.
+    #[func]
+    fn eye(n: i64, #[opt(default = 0)] dtype: i64) -> Gd<Self> {
+        Self::make("Tensor.eye", || {
+            Value::eye(convert::count("n", n)?)?.converted(convert::dtype(dtype)?)
+        })
+    }
+
+    /// Makes the vector `start`, `start + step` and so on, without `end`.
+    #[func]
+    fn arange(
+        start: f64,
+        end: f64,
+        #[opt(default = 1.0)] step: f64,
+        #[opt(default = 0)] dtype: i64,
+    ) -> Gd<Self> {
+        Self::make("Tensor.arange", || Value::arange(start, end, step, convert::dtype(dtype)?))
+    }
+
+    /// Makes a vector of `count` evenly spaced values, with both `start` and `end`.
+    #[func]
+    fn linspace(start: f64, end: f64, count: i64, #[opt(default = 0)] dtype: i64) -> Gd<Self> {
+        Self::make("Tensor.linspace", || {
+            Value::linspace(start, end, convert::count("count", count)?, convert::dtype(dtype)?)
+        })
+    }
+
+    /// Returns zeros of this tensor's shape and dtype.
+    #[func]
+    fn zeros_like(&self) -> Gd<Self> {
+        self.derive("Tensor.zeros_like", Value::zeros_like)
+    }
+
+    /// Returns ones of this tensor's shape and dtype.
+    #[func]
+    fn ones_like(&self) -> Gd<Self> {
+        self.derive("Tensor.ones_like", |own| Value::full(own.shape(), 1.0, own.dtype()))
+    }
+
+    /// Like [method rand], with this tensor's shape.
+    #[func]
+    fn rand_like(&self) -> Gd<Self> {
+        self.derive("Tensor.rand_like", |own| Value::rand(own.shape(), own.dtype().or_float()))
+    }
+
+    /// Like [method randn], with this tensor's shape.
+    #[func]
+    fn randn_like(&self) -> Gd<Self> {
+        self.derive("Tensor.randn_like", |own| Value::randn(own.shape(), own.dtype().or_float()))
+    }
+}

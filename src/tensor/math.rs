@@ -1,0 +1,237 @@
+//! Arithmetic, activations and products.
+
+use godot::prelude::*;
+use noggin_core::kernels::{Binary, Unary};
+use noggin_core::{Tensor as Value, bail};
+
+use super::Tensor;
+use crate::convert::{self, Optional};
+
+impl Tensor {
+    fn unary(&self, call: &str, op: Unary) -> Gd<Self> {
+        self.derive(call, |own| own.unary(op))
+    }
+
+    pub fn binary(&self, call: &str, op: Binary, other: &Variant) -> Gd<Self> {
+        self.pair(call, other, |own, other| own.binary(op, other))
+    }
+}
+
+#[godot_api(secondary)]
+impl Tensor {
+    /// Returns this tensor plus `other`.
+    #[func]
+    fn add(&self, other: Variant) -> Gd<Self> {
+        self.binary("Tensor.add", Binary::Add, &other)
+    }
+
+    /// Returns this tensor minus `other`.
+    #[func]
+    fn sub(&self, other: Variant) -> Gd<Self> {
+        self.binary("Tensor.sub", Binary::Sub, &other)
+    }
+
+    /// Returns this tensor times `other`, element by element.
+    #[func]
+    fn mul(&self, other: Variant) -> Gd<Self> {
+        self.binary("Tensor.mul", Binary::Mul, &other)
+    }
+
+    /// Returns this tensor divided by `other`. Integers give floats.
+    #[func]
+    fn div(&self, other: Variant) -> Gd<Self> {
+        self.binary("Tensor.div", Binary::Div, &other)
+    }
+
+    /// Returns each value raised to the power `other`.
+    #[func]
+    fn pow(&self, other: Variant) -> Gd<Self> {
+        self.binary("Tensor.pow", Binary::Pow, &other)
+    }
+
+    /// Returns the smaller of this tensor and `other`, element by element.
+    #[func]
+    fn minimum(&self, other: Variant) -> Gd<Self> {
+        self.binary("Tensor.minimum", Binary::Minimum, &other)
+    }
+
+    /// Returns the larger of this tensor and `other`, element by element.
+    #[func]
+    fn maximum(&self, other: Variant) -> Gd<Self> {
+        self.binary("Tensor.maximum", Binary::Maximum, &other)
+    }
+
+    /// Returns each value negated.
+    #[func]
+    fn neg(&self) -> Gd<Self> {
+        self.unary("Tensor.neg", Unary::Neg)
+    }
+
+    /// Returns each value without its sign.
+    #[func]
+    fn abs(&self) -> Gd<Self> {
+        self.unary("Tensor.abs", Unary::Abs)
+    }
+
+    /// Returns -1, 0 or 1 for each value.
+    #[func]
+    fn sign(&self) -> Gd<Self> {
+        self.unary("Tensor.sign", Unary::Sign)
+    }
+
+    /// Returns each value times itself.
+    #[func]
+    fn square(&self) -> Gd<Self> {
+        self.unary("Tensor.square", Unary::Square)
+    }
+
+    /// Returns the square root of each value.
+    #[func]
+    fn sqrt(&self) -> Gd<Self> {
+        self.unary("Tensor.sqrt", Unary::Sqrt)
+    }
+
+    /// Returns e to the power of each value.
+    #[func]
+    fn exp(&self) -> Gd<Self> {
+        self.unary("Tensor.exp", Unary::Exp)
+    }
+
+    /// Returns the natural logarithm of each value.
+    #[func]
+    fn log(&self) -> Gd<Self> {
+        self.unary("Tensor.log", Unary::Log)
+    }
+
+    /// Returns the sine of each value, in radians.
+    #[func]
+    fn sin(&self) -> Gd<Self> {
+        self.unary("Tensor.sin", Unary::Sin)
+    }
+
+    /// Returns the cosine of each value, in radians.
+    #[func]
+    fn cos(&self) -> Gd<Self> {
+        self.unary("Tensor.cos", Unary::Cos)
+    }
+
+    /// Returns each value rounded down.
+    #[func]
+    fn floor(&self) -> Gd<Self> {
+        self.unary("Tensor.floor", Unary::Floor)
+    }
+
+    /// Returns each value rounded to the nearest whole number; halves go to the even one.
+    #[func]
+    fn round(&self) -> Gd<Self> {
+        self.unary("Tensor.round", Unary::Round)
+    }
+
+    /// Returns `1 / (1 + exp(-x))` of each value.
+    #[func]
+    fn sigmoid(&self) -> Gd<Self> {
+        self.unary("Tensor.sigmoid", Unary::Sigmoid)
+    }
+
+    /// Returns the hyperbolic tangent of each value.
+    #[func]
+    fn tanh(&self) -> Gd<Self> {
+        self.unary("Tensor.tanh", Unary::Tanh)
+    }
+
+    /// Returns each value, or 0 where it is negative.
+    #[func]
+    fn relu(&self) -> Gd<Self> {
+        self.unary("Tensor.relu", Unary::Relu)
+    }
+
+    /// Returns each value, or `exp(x) - 1` where it is negative.
+    #[func]
+    fn elu(&self) -> Gd<Self> {
+        self.unary("Tensor.elu", Unary::Elu)
+    }
+
+    /// Returns each value times the normal distribution's probability of being below it.
+    #[func]
+    fn gelu(&self) -> Gd<Self> {
+        self.unary("Tensor.gelu", Unary::Gelu)
+    }
+
+    /// Returns each value times its sigmoid.
+    #[func]
+    fn silu(&self) -> Gd<Self> {
+        self.unary("Tensor.silu", Unary::Silu)
+    }
+
+    /// Returns `log(1 + exp(x))` of each value, without overflow.
+    #[func]
+    fn softplus(&self) -> Gd<Self> {
+        self.unary("Tensor.softplus", Unary::Softplus)
+    }
+
+    /// Returns each value, or `slope` times it where it is negative.
+    #[func]
+    fn leaky_relu(&self, #[opt(default = 0.01)] slope: f64) -> Gd<Self> {
+        self.unary("Tensor.leaky_relu", Unary::LeakyRelu { slope })
+    }
+
+    /// Returns each value limited to the range from `low` to `high`. Either may be infinite.
+    #[func]
+    fn clamp(&self, low: f64, high: f64) -> Gd<Self> {
+        self.unary("Tensor.clamp", Unary::Clamp { low, high })
+    }
+
+    /// Returns probabilities that sum to 1 along `axis`.
+    #[func]
+    fn softmax(&self, #[opt(default = -1)] axis: i64) -> Gd<Self> {
+        self.derive("Tensor.softmax", |own| own.softmax(axis))
+    }
+
+    /// Returns the logarithm of [method softmax], which stays finite for any logits.
+    #[func]
+    fn log_softmax(&self, #[opt(default = -1)] axis: i64) -> Gd<Self> {
+        self.derive("Tensor.log_softmax", |own| own.log_softmax(axis))
+    }
+
+    /// Returns the matrix product: shape `[n, k]` times `[k, m]` gives `[n, m]`. Either side may be
+    /// a vector, or a batch of matrices.
+    #[func]
+    fn matmul(&self, other: Variant) -> Gd<Self> {
+        self.pair("Tensor.matmul", &other, Value::matmul)
+    }
+
+    /// Returns the dot product of two vectors.
+    #[func]
+    fn dot(&self, other: Variant) -> Gd<Self> {
+        self.pair("Tensor.dot", &other, Value::dot)
+    }
+
+    /// Returns `op(alpha_a * a, alpha_b * b) + beta * c`, in one pass over memory. `op` is `"+"`,
+    /// `"-"`, `"*"`, `"/"`, `"min"` or `"max"`.
+    #[func]
+    fn combine(
+        op: GString,
+        a: Variant,
+        b: Variant,
+        #[opt(default = 1.0)] alpha_a: f64,
+        #[opt(default = 1.0)] alpha_b: f64,
+        #[opt(default = Optional::default())] c: Optional,
+        #[opt(default = 0.0)] beta: f64,
+    ) -> Gd<Self> {
+        Self::make("Tensor.combine", || {
+            let op = match op.to_string().trim().to_lowercase().as_str() {
+                "+" => Binary::Add,
+                "-" => Binary::Sub,
+                "*" => Binary::Mul,
+                "/" => Binary::Div,
+                "min" => Binary::Minimum,
+                "max" => Binary::Maximum,
+                _ => bail!("got the op \"{op}\"; use +, -, *, /, min or max"),
+            };
+            let a = convert::operand(&a)?;
+            let b = convert::operand_beside(&a, &b)?;
+            let c = c.given().map(|c| convert::operand_beside(&a, c)).transpose()?;
+            Value::combine(op, [&a, &b], c.as_ref(), [alpha_a, alpha_b, beta])
+        })
+    }
+}

@@ -1,0 +1,98 @@
+//! Reductions along axes.
+
+use godot::prelude::*;
+use noggin_core::tensor::Reduction;
+
+use super::Tensor;
+use crate::convert::{self, Optional};
+
+impl Tensor {
+    fn reduce(
+        &self,
+        call: &str,
+        reduction: Reduction,
+        axes: &Optional,
+        keep_dims: bool,
+    ) -> Gd<Self> {
+        self.derive(call, |own| {
+            let axes = axes.given().map(|axes| convert::integers("axes", axes)).transpose()?;
+            own.reduce(reduction, &axes.unwrap_or_default(), keep_dims)
+        })
+    }
+}
+
+#[godot_api(secondary)]
+impl Tensor {
+    /// Returns the sum along one axis, an array of axes or, with `null`, all. With `keep_dims`
+    /// those axes stay, with a size of 1.
+    #[func]
+    fn sum(
+        &self,
+        #[opt(default = Optional::default())] axes: Optional,
+        #[opt(default = false)] keep_dims: bool,
+    ) -> Gd<Self> {
+        self.reduce("Tensor.sum", Reduction::Sum, &axes, keep_dims)
+    }
+
+    /// Returns the mean, along axes as for [method sum].
+    #[func]
+    fn mean(
+        &self,
+        #[opt(default = Optional::default())] axes: Optional,
+        #[opt(default = false)] keep_dims: bool,
+    ) -> Gd<Self> {
+        self.reduce("Tensor.mean", Reduction::Mean, &axes, keep_dims)
+    }
+
+    /// Returns the largest value, along axes as for [method sum].
+    #[func]
+    fn max(
+        &self,
+        #[opt(default = Optional::default())] axes: Optional,
+        #[opt(default = false)] keep_dims: bool,
+    ) -> Gd<Self> {
+        self.reduce("Tensor.max", Reduction::Max, &axes, keep_dims)
+    }
+
+    /// Returns the smallest value, along axes as for [method sum].
+    #[func]
+    fn min(
+        &self,
+        #[opt(default = Optional::default())] axes: Optional,
+        #[opt(default = false)] keep_dims: bool,
+    ) -> Gd<Self> {
+        self.reduce("Tensor.min", Reduction::Min, &axes, keep_dims)
+    }
+
+    /// Returns the variance, dividing by n - 1, along axes as for [method sum].
+    #[func]
+    fn variance(
+        &self,
+        #[opt(default = Optional::default())] axes: Optional,
+        #[opt(default = false)] keep_dims: bool,
+    ) -> Gd<Self> {
+        self.reduce("Tensor.variance", Reduction::Variance, &axes, keep_dims)
+    }
+
+    /// Returns the square root of [method variance].
+    #[func]
+    fn std(
+        &self,
+        #[opt(default = Optional::default())] axes: Optional,
+        #[opt(default = false)] keep_dims: bool,
+    ) -> Gd<Self> {
+        self.reduce("Tensor.std", Reduction::Std, &axes, keep_dims)
+    }
+
+    /// Returns the first position of the largest value along `axis`, as [constant INT64].
+    #[func]
+    fn argmax(&self, #[opt(default = -1)] axis: i64) -> Gd<Self> {
+        self.derive("Tensor.argmax", |own| own.arg_extreme(true, axis))
+    }
+
+    /// Returns the first position of the smallest value along `axis`, as [constant INT64].
+    #[func]
+    fn argmin(&self, #[opt(default = -1)] axis: i64) -> Gd<Self> {
+        self.derive("Tensor.argmin", |own| own.arg_extreme(false, axis))
+    }
+}

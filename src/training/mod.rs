@@ -1,0 +1,11 @@
+//! Training from examples.
+
+mod job;
+mod losses;
+mod optimizers;
+mod scheduler;
+mod trainer;
+
+pub use job::stop_all_jobs;
+pub use losses::MSELoss;
+pub use scheduler::register_modes;

@@ -1,0 +1,256 @@
+use godot::prelude::*;
+use godot::register::private::constant::{ConstantKind, ExportConstant, IntegerConstant};
+use noggin_core::nn::Plateau;
+use noggin_core::{Error, Result, bail, ensure};
+use parking_lot::Mutex;
+
+use crate::convert::{self, Optional};
+use crate::properties::shared_setters;
+use crate::report::{self, Invalid, attempt};
+
+/// `#[constant]` cannot put constants into a named enum.
+pub fn register_modes() {
+    let enumerators = vec![IntegerConstant::new("MAX", 0), IntegerConstant::new("MIN", 1)];
+    let modes = ConstantKind::Enum { name: "Modes".into(), enumerators };
+    ExportConstant::new(ReduceLROnPlateau::class_id(), modes).register();
+}
+
+fn minimises(mode: &Variant) -> Result<bool> {
+    match mode.to_string().trim().to_lowercase().as_str() {
+        "max" | "0" => Ok(false),
+        "min" | "1" => Ok(true),
+        _ => bail!("got the mode \"{mode}\" ({}); use \"max\" or \"min\"", convert::describe(mode)),
+    }
+}
+
+macro_rules! scheduler_class {
+    ($($(#[doc = $doc:tt])* $field:ident: $Type:ty,)*) => { pastey::paste! {
+        /// Lowers a learning rate when a metric has stopped improving.
+        ///
+        /// ```gdscript
+        /// var optimizer := Adam.create(Sequential.mlp([4, 8, 2]).parameters())
+        /// var scheduler := ReduceLROnPlateau.create(5, "min", 0.5, 0.001)
+        /// var epoch_loss := 0.3
+        /// optimizer.learning_rate = scheduler.step(epoch_loss, optimizer.learning_rate)
+        /// ```
+        #[derive(GodotClass)]
+        #[class(tool, init)]
+        pub struct ReduceLROnPlateau {
+            /// Whether the metric should rise, `Modes.MAX`, or fall, `Modes.MIN`.
+            #[var(get, set = mode)]
+            mode: PhantomVar<i64>,
+            $($(#[doc = $doc])*
+            #[var(get, set = $field)]
+            $field: PhantomVar<$Type>,)*
+            plateau: Mutex<Plateau>,
+            is_invalid: bool,
+        }
+
+        shared_setters!(ReduceLROnPlateau { mode: i64, $($field: $Type),* });
+
+        #[godot_api]
+        impl ReduceLROnPlateau {
+            #[func]
+            fn get_mode(&self) -> i64 {
+                self.plateau.lock().minimises.into()
+            }
+
+            #[func]
+            fn set_mode(&self, mode: i64) {
+                attempt("ReduceLROnPlateau.mode", || {
+                    let minimises = minimises(&mode.to_variant())?;
+                    self.edit(|plateau| plateau.set_direction(minimises))
+                });
+            }
+
+            $(#[func]
+            fn [<get_ $field>](&self) -> $Type {
+                self.plateau.lock().$field
+            }
+
+            #[func]
+            fn [<set_ $field>](&self, value: $Type) {
+                attempt(concat!("ReduceLROnPlateau.", stringify!($field)), || self.edit(|plateau| plateau.$field = value));
+            })*
+        }
+    }};
+}
+
+scheduler_class! {
+    /// The bad epochs that are allowed before the rate is lowered.
+    patience: i64,
+    /// What the rate is multiplied by.
+    factor: f64,
+    /// By how much, absolutely, a metric must beat [member best] to count as better.
+    threshold: f64,
+    /// The epochs that are ignored after the rate was lowered.
+    cooldown: i64,
+    /// The rate is never lowered below this.
+    min_lr: f64,
+    /// Whether to print each change.
+    verbose: bool,
+    /// Takes [member factor] off the rate instead of multiplying, as G-Mind did.
+    subtracts: bool,
+    /// The best metric so far.
+    best: f64,
+    /// The epochs since the metric last improved.
+    num_bad_epochs: i64,
+    /// The epochs of cooldown that are left.
+    cooldown_counter: i64,
+}
+
+impl Invalid for ReduceLROnPlateau {
+    fn invalid() -> Gd<Self> {
+        let mut scheduler = Self::new_gd();
+        scheduler.bind_mut().is_invalid = true;
+        scheduler
+    }
+}
+
+impl ReduceLROnPlateau {
+    fn edit(&self, change: impl FnOnce(&mut Plateau)) -> Result<()> {
+        let mut plateau = self.plateau.lock();
+        let mut changed = *plateau;
+        change(&mut changed);
+        changed.check().map(|()| *plateau = changed)
+    }
+
+    fn start_as(&self, settings: Plateau, mode: &Variant) -> Result<()> {
+        let minimises = minimises(mode)?;
+        self.edit(|plateau| {
+            *plateau = Plateau { subtracts: plateau.subtracts, ..settings };
+            plateau.set_direction(minimises);
+        })
+    }
+}
+
+#[godot_api(secondary)]
+#[allow(clippy::too_many_arguments, reason = "G-Mind's signature")]
+impl ReduceLROnPlateau {
+    /// Makes a scheduler. `mode` is `"max"` for a metric that should rise, `"min"` for a loss.
+    #[func]
+    fn create(
+        #[opt(default = 5)] patience: i64,
+        #[opt(default = Optional::of("max"))] mode: Optional,
+        #[opt(default = 0.1)] factor: f64,
+        #[opt(default = 0.1)] threshold: f64,
+        #[opt(default = 0)] num_bad_epochs: i64,
+        #[opt(default = 0)] cooldown: i64,
+        #[opt(default = 1e-6)] min_lr: f64,
+        #[opt(default = false)] verbose: bool,
+    ) -> Gd<Self> {
+        attempt("ReduceLROnPlateau.create", || {
+            let scheduler = Self::new_gd();
+            let settings = Plateau {
+                patience,
+                factor,
+                threshold,
+                num_bad_epochs,
+                cooldown,
+                min_lr,
+                verbose,
+                ..Plateau::default()
+            };
+            scheduler.bind().start_as(settings, &mode.0)?;
+            Ok(scheduler)
+        })
+    }
+
+    /// Does what [method create] does, for the `_init` of a script that extends this class.
+    #[func]
+    fn initialize(
+        &self,
+        #[opt(default = 5)] patience: i64,
+        #[opt(default = Optional::of("max"))] mode: Optional,
+        #[opt(default = 0.1)] factor: f64,
+        #[opt(default = 0.1)] threshold: f64,
+        #[opt(default = 0)] num_bad_epochs: i64,
+        #[opt(default = 0)] cooldown: i64,
+        #[opt(default = 1e-6)] min_lr: f64,
+        #[opt(default = false)] verbose: bool,
+    ) {
+        let settings = Plateau {
+            patience,
+            factor,
+            threshold,
+            num_bad_epochs,
+            cooldown,
+            min_lr,
+            verbose,
+            ..Plateau::default()
+        };
+        attempt("ReduceLROnPlateau.initialize", || self.start_as(settings, &mode.0));
+    }
+
+    /// Returns false if the call that made this scheduler failed.
+    #[func]
+    fn is_valid(&self) -> bool {
+        !self.is_invalid
+    }
+
+    /// Sets [member subtracts] and returns this scheduler.
+    #[func(gd_self)]
+    fn subtracting(this: Gd<Self>) -> Gd<Self> {
+        this.bind().set_subtracts(true);
+        this
+    }
+
+    /// Counts one epoch with this `metric`, and returns the rate to use next. After a mistake it
+    /// returns `lr` as it was, so that training can go on.
+    #[func]
+    fn step(&self, metric: f64, lr: f64) -> f64 {
+        let step = || {
+            if self.is_invalid {
+                return Err(Error::reported());
+            }
+            let mut plateau = self.plateau.lock();
+            let factor = plateau.factor;
+            ensure!(
+                plateau.subtracts || factor <= 1.0,
+                "factor is {factor}; it must be at most 1 to lower the rate"
+            );
+            Ok((plateau.step(metric, lr), *plateau))
+        };
+        match step() {
+            Ok((Some(lowered), Plateau { verbose, min_lr, .. })) => {
+                if verbose {
+                    let news = if lowered > min_lr {
+                        "Reducing learning rate to"
+                    } else {
+                        "Min lr reached"
+                    };
+                    godot_print!("{news} {}", lowered.to_variant());
+                }
+                return lowered;
+            }
+            Ok(_) => {}
+            Err(error) => report::log("ReduceLROnPlateau.step", &error),
+        }
+        lr
+    }
+
+    /// Returns whether `metric` beats [member best] by more than [member threshold].
+    #[func]
+    fn is_better(&self, metric: f64) -> bool {
+        self.plateau.lock().is_better(metric)
+    }
+
+    /// Returns whether the next [method step] only counts down the cooldown.
+    #[func]
+    fn in_cooldown(&self) -> bool {
+        self.get_cooldown_counter() > 0
+    }
+
+    /// Returns what [member best] starts as: the infinity that every metric beats.
+    #[func]
+    fn worse(&self) -> f64 {
+        self.plateau.lock().worst()
+    }
+
+    /// Clears [member num_bad_epochs] and [member cooldown_counter], but not [member best].
+    #[func]
+    fn reset(&self) {
+        let mut plateau = self.plateau.lock();
+        (plateau.num_bad_epochs, plateau.cooldown_counter) = (0, 0);
+    }
+}
