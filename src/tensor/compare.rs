@@ -120,7 +120,7 @@ impl Tensor {
     }
 
     /// Returns `a` where `condition` is true, and `b` elsewhere. Either may be a number.
-    #[func(rename = "where")]
+    #[func(rename = where)]
     fn select(condition: Variant, a: Variant, b: Variant) -> Gd<Self> {
         Self::make("Tensor.where", || {
             let condition = convert::operand(&condition)?;

@@ -1,6 +1,6 @@
 //! Training from examples.
 
-mod job;
+pub mod job;
 mod losses;
 mod optimizers;
 mod scheduler;
