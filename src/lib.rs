@@ -3,6 +3,7 @@
 //! Every method takes `&self` and classes lock what they change, so that threads and callbacks
 //! can call in at any time. No lock is held while a script runs.
 
+mod agents;
 mod convert;
 mod files;
 mod gmind;

@@ -1,10 +1,17 @@
 //! Teaches `load()` and `ResourceSaver` our formats, which also puts them into exports.
 
-use godot::classes::{IResourceFormatLoader, IResourceFormatSaver, ResourceLoader, ResourceSaver};
+use godot::classes::file_access::ModeFlags;
+use godot::classes::{
+    FileAccess, IResourceFormatLoader, IResourceFormatSaver, ResourceLoader, ResourceSaver,
+};
 use godot::global::Error as Code;
 use godot::prelude::*;
+use noggin_core::Result;
+use noggin_core::formats::Archive;
+use noggin_core::rl::{CHECKPOINT_KIND, POLICY_KIND};
 use parking_lot::Mutex;
 
+use crate::agents::AgentPolicy;
 use crate::report::attempt_code;
 use crate::script::Shared;
 use crate::sequential::Sequential;
@@ -32,6 +39,33 @@ fn extensions() -> PackedStringArray {
     EXTENSIONS.into_iter().map(GString::from).collect()
 }
 
+fn is_policy(kind: &str) -> bool {
+    [POLICY_KIND, CHECKPOINT_KIND].contains(&kind)
+}
+
+/// What a `.safetensors` file holds, by its header alone.
+fn kind_of(path: &GString) -> Option<String> {
+    let mut file = FileAccess::open(path, ModeFlags::READ)?;
+    let length = file.get_64().min(file.get_length()).min(1 << 27);
+    Archive::kind_in_header(file.get_buffer(length as i64).as_slice())
+}
+
+fn decode(extension: &str, bytes: &[u8]) -> Result<Gd<Resource>> {
+    let model = Sequential::new_gd();
+    if extension != "safetensors" {
+        model.bind().load_contents(extension, bytes)?;
+        return Ok(model.upcast());
+    }
+    let archive = Archive::from_bytes(bytes)?;
+    if is_policy(&archive.kind) {
+        let policy = AgentPolicy::new_gd();
+        policy.bind().load_archive(archive)?;
+        return Ok(policy.upcast());
+    }
+    model.bind().load_archive(archive)?;
+    Ok(model.upcast())
+}
+
 #[derive(GodotClass)]
 #[class(tool, init, internal, base = ResourceFormatLoader)]
 struct NogginFormatLoader {}
@@ -43,24 +77,25 @@ impl IResourceFormatLoader for NogginFormatLoader {
     }
 
     fn handles_type(&self, class: StringName) -> bool {
-        class == "Sequential" || class == "Resource"
+        class == "Sequential" || class == "AgentPolicy" || class == "Resource"
     }
 
     fn get_resource_type(&self, path: GString) -> GString {
-        if EXTENSIONS.contains(&super::extension(&path).as_str()) {
-            "Sequential".into()
-        } else {
-            GString::new()
+        match super::extension(&path).as_str() {
+            "safetensors" if kind_of(&path).is_some_and(|kind| is_policy(&kind)) => {
+                "AgentPolicy".into()
+            }
+            "safetensors" | "gmind" => "Sequential".into(),
+            _ => GString::new(),
         }
     }
 
     fn load(&self, path: GString, _original: GString, _threads: bool, _cache_mode: i32) -> Variant {
-        let model = Sequential::new_gd();
-        let read = |extension: &str, bytes: &[u8]| model.bind().load_contents(extension, bytes);
-        match attempt_code("load", || super::load(&path, &EXTENSIONS, read)) {
-            Code::OK => model.to_variant(),
-            code => code.to_variant(),
-        }
+        let mut loaded = None;
+        let code = attempt_code("load", || {
+            super::load(&path, &EXTENSIONS, decode).map(|found| loaded = Some(found))
+        });
+        loaded.map_or_else(|| code.to_variant(), |resource| resource.to_variant())
     }
 }
 
@@ -68,24 +103,29 @@ impl IResourceFormatLoader for NogginFormatLoader {
 #[class(tool, init, internal, base = ResourceFormatSaver)]
 struct NogginFormatSaver {}
 
-fn model(resource: Option<Gd<Resource>>) -> Option<Gd<Sequential>> {
-    resource?.try_cast().ok()
+fn savable_as(resource: Option<&Gd<Resource>>) -> PackedStringArray {
+    match resource {
+        Some(model) if model.is_class("Sequential") => extensions(),
+        Some(policy) if policy.is_class("AgentPolicy") => [GString::from("safetensors")].into(),
+        _ => PackedStringArray::new(),
+    }
 }
 
 #[godot_api]
 impl IResourceFormatSaver for NogginFormatSaver {
     fn recognize(&self, resource: Option<Gd<Resource>>) -> bool {
-        model(resource).is_some()
+        !savable_as(resource.as_ref()).is_empty()
     }
 
     fn get_recognized_extensions(&self, resource: Option<Gd<Resource>>) -> PackedStringArray {
-        model(resource).map(|_| extensions()).unwrap_or_default()
+        savable_as(resource.as_ref())
     }
 
     fn save(&mut self, resource: Option<Gd<Resource>>, path: GString, _flags: u32) -> Code {
-        let save = |model: Gd<Sequential>| {
-            attempt_code("ResourceSaver.save", || model.bind().write(&path))
-        };
-        model(resource).map_or(Code::ERR_INVALID_PARAMETER, save)
+        let resource = resource.to_variant();
+        attempt_code("ResourceSaver.save", || match resource.try_to::<Gd<AgentPolicy>>() {
+            Ok(policy) => policy.bind().write(&path),
+            Err(_) => crate::convert::object::<Sequential>(&resource)?.bind().write(&path),
+        })
     }
 }

@@ -10,6 +10,7 @@ pub mod kernels;
 pub mod limits;
 pub mod nn;
 pub mod random;
+pub mod rl;
 pub mod tensor;
 pub mod threads;
 

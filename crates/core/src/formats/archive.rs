@@ -61,6 +61,14 @@ impl Archive {
         Ok(Self { tensors, ..serde_json::from_value(header).map_err(damaged)? })
     }
 
+    /// The `kind` that a file's JSON header names.
+    pub fn kind_in_header(header: &[u8]) -> Option<String> {
+        let header: Value = serde_json::from_slice(header).ok()?;
+        let own: Value =
+            serde_json::from_str(header["__metadata__"][METADATA_KEY].as_str()?).ok()?;
+        own["kind"].as_str().map(Into::into)
+    }
+
     pub fn expect_kind(&self, kind: &str) -> Result<()> {
         if self.kind != kind {
             bail!(FileUnrecognized: "it holds a {}, not a {kind}", self.kind);

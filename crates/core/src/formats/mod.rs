@@ -3,6 +3,7 @@
 mod archive;
 pub mod gmind;
 mod structure;
+pub mod tensorboard;
 pub mod tensors;
 mod write;
 

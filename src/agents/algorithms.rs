@@ -1,0 +1,299 @@
+//! The algorithms, as resources that hold their settings.
+
+use std::sync::Arc;
+
+use godot::prelude::*;
+use noggin_core::rl::dqn::DqnSettings;
+use noggin_core::rl::ppo::PpoSettings;
+use noggin_core::rl::sac::SacSettings;
+use noggin_core::rl::{Recipe, Settings};
+use noggin_core::{Result, bail};
+use parking_lot::Mutex;
+
+use crate::convert;
+
+/// A field of an algorithm's settings, as a property.
+pub trait Setting: Sized {
+    type Shown;
+
+    fn shown(&self) -> Self::Shown;
+    fn given(name: &str, value: Self::Shown) -> Result<Self>;
+}
+
+macro_rules! settings_as_they_are {
+    ($($Type:ty),*) => {$(
+        impl Setting for $Type {
+            type Shown = Self;
+
+            fn shown(&self) -> Self {
+                *self
+            }
+
+            fn given(_: &str, value: Self) -> Result<Self> {
+                Ok(value)
+            }
+        }
+    )*};
+}
+
+settings_as_they_are!(f64, i64, bool);
+
+impl Setting for usize {
+    type Shown = i64;
+
+    fn shown(&self) -> i64 {
+        *self as i64
+    }
+
+    fn given(name: &str, value: i64) -> Result<Self> {
+        convert::count(name, value)
+    }
+}
+
+impl Setting for String {
+    type Shown = GString;
+
+    fn shown(&self) -> GString {
+        self.into()
+    }
+
+    fn given(_: &str, value: GString) -> Result<Self> {
+        Ok(value.to_string())
+    }
+}
+
+impl Setting for Vec<usize> {
+    type Shown = PackedInt32Array;
+
+    fn shown(&self) -> PackedInt32Array {
+        self.iter().map(|size| *size as i32).collect()
+    }
+
+    fn given(name: &str, value: PackedInt32Array) -> Result<Self> {
+        Ok(convert::counts(name, &value.to_variant())?.to_vec())
+    }
+}
+
+/// Changes settings, unless that would put one out of its range.
+pub fn edit<S: Settings>(
+    shared: &Mutex<S>,
+    change: impl FnOnce(&mut S) -> Result<()>,
+) -> Result<()> {
+    let mut settings = shared.lock();
+    let mut changed = settings.clone();
+    change(&mut changed)?;
+    changed.check().map(|()| *settings = changed)
+}
+
+/// Declares a resource with a checked property for each listed field of its `Settings`.
+macro_rules! algorithm_class {
+    (
+        $(#[doc = $doc:tt])*
+        $Class:ident($Settings:ty) {
+            $($(#[doc = $field_doc:tt])* $(#[export $hint:tt])? $name:ident: $Shown:ident,)*
+        }
+    ) => { pastey::paste! {
+        $(#[doc = $doc])*
+        #[derive(GodotClass)]
+        #[class(tool, init, base = Resource)]
+        #[allow(clippy::upper_case_acronyms)]
+        pub struct $Class {
+            $(
+                $(#[doc = $field_doc])*
+                #[export $($hint)?]
+                #[var(get, set)]
+                $name: PhantomVar<$Shown>,
+            )*
+            pub settings: std::sync::Arc<parking_lot::Mutex<$Settings>>,
+        }
+
+        #[godot_api]
+        impl $Class {
+            $(
+                #[func]
+                fn [<get_ $name>](&self) -> $Shown {
+                    $crate::agents::algorithms::Setting::shown(&self.settings.lock().$name)
+                }
+
+                #[func]
+                fn [<set_ $name>](&mut self, value: $Shown) {
+                    $crate::report::attempt(stringify!($Class), || {
+                        $crate::agents::algorithms::edit(&self.settings, |settings| {
+                            settings.$name = $crate::agents::algorithms::Setting::given(stringify!($name), value)?;
+                            Ok(())
+                        })
+                    });
+                }
+            )*
+        }
+    }};
+}
+
+algorithm_class! {
+    /// Proximal policy optimization: the algorithm to try first, for any actions.
+    ///
+    /// Edits apply at the next update. Those that shape the networks apply to a new policy only.
+    PPO(PpoSettings) {
+        /// Adam's step size.
+        #[export(range = (0.0, 0.01, 0.000001, or_greater))]
+        learning_rate: f64,
+        /// The decisions per agent from one update to the next. 0 shares 2048 among the agents,
+        /// with at least 16 each.
+        n_steps: i64,
+        /// The decisions in one gradient step.
+        batch_size: i64,
+        /// The passes over an update's decisions.
+        n_epochs: i64,
+        /// What a reward is worth one decision earlier.
+        #[export(range = (0.0, 1.0, 0.0001))]
+        gamma: f64,
+        /// How far advantages rely on real rewards (1) instead of the critic (0).
+        gae_lambda: f64,
+        /// How far one update may move an action's probability, as a share.
+        clip_range: f64,
+        /// Whether each batch's advantages are standardized.
+        normalize_advantage: bool,
+        /// The bonus for keeping options open. Try 0.01 if agents settle on a habit too early.
+        #[export(range = (0.0, 0.1, 0.0001, or_greater))]
+        ent_coef: f64,
+        /// The weight of the critic's loss.
+        vf_coef: f64,
+        /// The longest gradient; 0 is no limit.
+        max_grad_norm: f64,
+        /// An update ends early once the policy has moved 1.5 times this far; 0 is no limit.
+        target_kl: f64,
+        /// The sizes of the hidden layers, of the actor and of the critic.
+        net_arch: PackedInt32Array,
+        /// The hidden layers' activation, named as for [method Sequential.mlp].
+        activation_fn: GString,
+        /// The logarithm of the spread of continuous actions at first.
+        log_std_init: f64,
+        /// Whether a new policy standardizes observations by their running mean and variance.
+        normalize_observations: bool,
+        /// Whether the critic learns standardized returns, so that the rewards' size does not matter.
+        normalize_rewards: bool,
+        /// Above 0, a new policy gets a GRU of this size, which clears at each episode's end.
+        memory_size: i64,
+        /// The decisions that memory is trained through at once.
+        sequence_length: i64,
+        /// Whether one `team` learns while the others play past versions of the policy.
+        self_play: bool,
+        /// The past versions that self-play keeps.
+        pool_size: i64,
+        /// The steps from one past version to the next.
+        snapshot_interval: i64,
+        /// The share of an opponent's episodes in which it plays the latest policy.
+        latest_opponent_ratio: f64,
+        /// Whether teams take turns to learn, one update each, so that the policy knows every side.
+        /// If not, the lowest `team` learns.
+        swap_teams: bool,
+    }
+}
+
+algorithm_class! {
+    /// Soft actor-critic, for continuous actions. It needs fewer steps than [PPO], and more time
+    /// for each.
+    ///
+    /// Edits apply at the next update. Those that shape the networks apply to a new policy only.
+    SAC(SacSettings) {
+        /// Adam's step size.
+        #[export(range = (0.0, 0.01, 0.000001, or_greater))]
+        learning_rate: f64,
+        /// The latest decisions that are kept to learn from.
+        buffer_size: i64,
+        /// The decisions before the first update. A new policy takes them at random.
+        learning_starts: i64,
+        /// The decisions in one gradient step.
+        batch_size: i64,
+        /// How far the target critics follow the critics in each gradient step.
+        #[export(range = (0.0, 1.0, 0.0001))]
+        tau: f64,
+        /// What a reward is worth one decision earlier.
+        #[export(range = (0.0, 1.0, 0.0001))]
+        gamma: f64,
+        /// The decisions per agent from one update to the next.
+        train_freq: i64,
+        /// The gradient steps in one update. -1 is one per decision; 0 is too, up to 8 for each
+        /// round of decisions, so that many agents do not slow the game down.
+        gradient_steps: i64,
+        /// The bonus for keeping options open. 0 tunes it to reach [member target_entropy].
+        ent_coef: f64,
+        /// The entropy that tuning aims for, per continuous value.
+        target_entropy: f64,
+        /// The sizes of the hidden layers, of the actor and of each critic.
+        net_arch: PackedInt32Array,
+        /// The hidden layers' activation, named as for [method Sequential.mlp].
+        activation_fn: GString,
+        /// Whether a new policy standardizes observations by their running mean and variance.
+        normalize_observations: bool,
+    }
+}
+
+algorithm_class! {
+    /// Double deep Q-learning, for one discrete choice.
+    ///
+    /// Edits apply at the next update. Those that shape the network apply to a new policy only.
+    DQN(DqnSettings) {
+        /// Adam's step size.
+        #[export(range = (0.0, 0.01, 0.000001, or_greater))]
+        learning_rate: f64,
+        /// The latest decisions that are kept to learn from.
+        buffer_size: i64,
+        /// The decisions before the first update. A new policy takes them at random.
+        learning_starts: i64,
+        /// The decisions in one gradient step.
+        batch_size: i64,
+        /// How far the target network moves to the trained one each time.
+        #[export(range = (0.0, 1.0, 0.0001))]
+        tau: f64,
+        /// What a reward is worth one decision earlier.
+        #[export(range = (0.0, 1.0, 0.0001))]
+        gamma: f64,
+        /// The decisions per agent from one update to the next.
+        train_freq: i64,
+        /// The gradient steps in one update. -1 is one per decision, and 0 one per four.
+        gradient_steps: i64,
+        /// The decisions, summed over agents, between moves of the target network.
+        target_update_interval: i64,
+        /// The share of [member PolicyTrainer.total_steps] over which exploration falls; of 100,000
+        /// steps if training is endless.
+        exploration_fraction: f64,
+        /// The share of random actions at first.
+        exploration_initial_eps: f64,
+        /// The share of random actions in the end.
+        exploration_final_eps: f64,
+        /// The longest gradient; 0 is no limit.
+        max_grad_norm: f64,
+        /// The sizes of the hidden layers.
+        net_arch: PackedInt32Array,
+        /// The hidden layers' activation, named as for [method Sequential.mlp].
+        activation_fn: GString,
+        /// Whether a new policy standardizes observations by their running mean and variance.
+        normalize_observations: bool,
+    }
+}
+
+/// Lists the algorithm classes.
+macro_rules! known_algorithms {
+    ($($Class:ident),*) => {
+        const NAMES: &[&str] = &[$(stringify!($Class)),*];
+
+        /// The live settings of an algorithm resource.
+        pub fn recipe_of(algorithm: &Gd<Resource>) -> Result<Box<dyn Recipe>> {
+            $(if let Ok(known) = algorithm.clone().try_cast::<$Class>() {
+                return Ok(Box::new(Arc::clone(&known.bind().settings)));
+            })*
+            bail!("got {}; give one of {}", convert::describe(&algorithm.to_variant()), NAMES.join(", "))
+        }
+
+        /// An algorithm with its default settings.
+        pub fn named(name: &str) -> Result<Gd<Resource>> {
+            match name {
+                $(stringify!($Class) => Ok($Class::new_gd().upcast()),)*
+                _ => bail!(FileUnrecognized: "the algorithm {name:?} is none of {}", NAMES.join(", ")),
+            }
+        }
+    };
+}
+
+known_algorithms!(PPO, SAC, DQN);

@@ -1,0 +1,246 @@
+//! What the nodes that drive agents share: their name, their clock and `step()`.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use godot::obj::{Bounds, bounds};
+use godot::prelude::*;
+use noggin_core::{ensure, error};
+
+use super::stepping::{Pass, Role, Stepper, claim};
+use crate::report::attempt;
+
+/// The part of a driver that decides. No method is called while the object is bound, and any
+/// script that a `Stepper` calls may free it.
+pub trait Drives: Inherits<Node> + Bounds<Declarer = bounds::DeclUser> {
+    const ROLE: Role;
+
+    /// One step.
+    fn drive(this: &mut Gd<Self>, stepper: &mut Stepper);
+
+    /// Comes before every physics tick and every `step()`. Returns whether agents may be stepped.
+    fn prepare(_this: &mut Gd<Self>) -> bool {
+        true
+    }
+
+    /// Comes after every step, when a signal's handler is free to step again.
+    fn conclude(_this: &mut Gd<Self>) {}
+
+    fn left_tree(&mut self) {}
+}
+
+pub struct Driver {
+    class: &'static str,
+    pub policy_name: RefCell<String>,
+    pub action_repeat: Cell<u32>,
+    pub auto_step: Cell<bool>,
+    stepper: RefCell<Stepper>,
+    /// Physics ticks until decisions are due.
+    wait: Cell<u32>,
+    on_tick: RefCell<Option<Callable>>,
+}
+
+impl Driver {
+    pub fn new(class: &'static str, role: Role) -> Rc<Self> {
+        Rc::new(Self {
+            class,
+            policy_name: RefCell::default(),
+            action_repeat: 1.into(),
+            auto_step: true.into(),
+            stepper: Stepper::new(class, role).into(),
+            wait: 0.into(),
+            on_tick: RefCell::default(),
+        })
+    }
+
+    /// The tree's signal comes before any node's `_physics_process`, so the order of nodes does
+    /// not matter, and a script that extends the driver cannot replace it.
+    pub fn enter_tree<T: Drives>(self: &Rc<Self>, this: Gd<T>) {
+        let node = this.clone().upcast::<Node>();
+        claim(&node, Some(self.policy_name.borrow().clone()));
+        let driver = Rc::downgrade(self);
+        let on_tick = Callable::from_linked_fn("tick", &node, move |_| {
+            if let Some(driver) = driver.upgrade() {
+                driver.tick(this.clone());
+            }
+        });
+        node.get_tree().connect("physics_frame", &on_tick);
+        self.on_tick.replace(Some(on_tick));
+    }
+
+    pub fn exit_tree(&self, node: &Gd<Node>) {
+        claim(node, None);
+        if let Some(on_tick) = self.on_tick.take() {
+            node.get_tree().disconnect("physics_frame", &on_tick);
+        }
+    }
+
+    pub fn rename(&self, node: &Gd<Node>, policy_name: String) {
+        if node.is_inside_tree() {
+            claim(node, Some(policy_name.clone()));
+        }
+        self.policy_name.replace(policy_name);
+    }
+
+    pub fn set_action_repeat(&self, ticks: i64) {
+        attempt(self.class, || {
+            ensure!(
+                (1..=1 << 20).contains(&ticks),
+                "action_repeat is {ticks}; it must be from 1 to {}",
+                1 << 20
+            );
+            self.action_repeat.set(ticks as u32);
+            self.wait.set(self.wait.get().min(ticks as u32 - 1));
+            Ok(())
+        });
+    }
+
+    fn tick<T: Drives>(&self, mut this: Gd<T>) {
+        let node = this.clone().upcast::<Node>();
+        let is_running = |node: &Gd<Node>| node.is_instance_valid() && node.is_inside_tree();
+        if !(is_running(&node)
+            && T::prepare(&mut this)
+            && is_running(&node)
+            && self.auto_step.get()
+            && node.can_process())
+        {
+            return;
+        }
+        let Ok(mut stepper) = self.stepper.try_borrow_mut() else { return };
+        let pass = if self.wait.get() == 0 { Pass::Due } else { Pass::Between };
+        self.wait.set(self.wait.get().checked_sub(1).unwrap_or(self.action_repeat.get() - 1));
+        if pass == Pass::Between && !stepper.is_settling() {
+            return;
+        }
+        stepper.begin(node, pass);
+        if this.is_instance_valid() {
+            T::drive(&mut this, &mut stepper);
+        }
+        // If all were reset, their first decision sets the beat.
+        if stepper.is_settling() && !stepper.has_decided() {
+            self.wait.set(0);
+        }
+        drop(stepper);
+        if this.is_instance_valid() {
+            T::conclude(&mut this);
+        }
+    }
+
+    pub fn step<T: Drives>(&self, mut this: Gd<T>) {
+        attempt(self.class, || {
+            let node = this.clone().upcast::<Node>();
+            ensure!(
+                node.is_inside_tree(),
+                "step() needs the node to be in the scene tree; add it beside its agents"
+            );
+            let busy =
+                |_| error!(Busy: "step() was called during a step; use step.call_deferred()");
+            drop(self.stepper.try_borrow_mut().map_err(busy)?);
+            if T::prepare(&mut this) && node.is_instance_valid() && node.is_inside_tree() {
+                let mut stepper = self.stepper.borrow_mut();
+                stepper.begin(node, Pass::Manual);
+                if this.is_instance_valid() {
+                    T::drive(&mut this, &mut stepper);
+                }
+                drop(stepper);
+                if this.is_instance_valid() {
+                    T::conclude(&mut this);
+                }
+            }
+            Ok(())
+        });
+    }
+}
+
+/// Declares a node with `policy_name`, `action_repeat`, `auto_step`, `step()` and
+/// `episode_finished`, then these fields and members. It must implement `Drives`.
+macro_rules! driver_class {
+    ($(#[doc = $doc:tt])* $Class:ident { $($fields:tt)* } impl { $($members:tt)* }) => {
+        $(#[doc = $doc])*
+        #[derive(GodotClass)]
+        #[class(init, base = Node)]
+        pub struct $Class {
+            /// It drives the agents under its parent that have this `policy_name`; empty takes all.
+            /// An agent goes to the nearest driver that would take it, and to no other.
+            #[export]
+            #[var(get, set)]
+            policy_name: PhantomVar<GString>,
+            /// The physics ticks from one decision to the next, under [member auto_step].
+            #[export(range = (1.0, 60.0, or_greater))]
+            #[var(get, set)]
+            action_repeat: PhantomVar<i64>,
+            /// Whether it steps from the physics tick. If not, call [method step].
+            #[export]
+            #[var(get, set)]
+            auto_step: PhantomVar<bool>,
+
+            $($fields)*
+
+            #[init(val = $crate::agents::driver::Driver::new(stringify!($Class), <$Class as $crate::agents::driver::Drives>::ROLE))]
+            driver: std::rc::Rc<$crate::agents::driver::Driver>,
+            base: Base<Node>,
+        }
+
+        #[godot_api]
+        impl INode for $Class {
+            fn on_notification(&mut self, what: godot::classes::notify::NodeNotification) {
+                use godot::classes::notify::NodeNotification;
+                if what == NodeNotification::ENTER_TREE {
+                    self.driver.enter_tree(self.to_gd());
+                } else if what == NodeNotification::EXIT_TREE {
+                    self.driver.exit_tree(&self.to_gd().upcast());
+                    $crate::agents::driver::Drives::left_tree(self);
+                }
+            }
+        }
+
+        #[godot_api]
+        impl $Class {
+            /// Emitted after an episode's final observation and before the agent's reset. `length`
+            /// counts decisions. `agent` is null if it has been freed.
+            #[signal]
+            fn episode_finished(agent: Gd<Node>, episode_return: f64, length: i64);
+
+            /// Takes one step now: finishes the episodes that have ended and resets their agents,
+            /// then has all active agents observe, and then act.
+            #[func(gd_self)]
+            fn step(this: Gd<Self>) {
+                let driver = this.bind().driver.clone();
+                driver.step(this);
+            }
+
+            #[func]
+            fn get_policy_name(&self) -> GString {
+                GString::from(&*self.driver.policy_name.borrow())
+            }
+
+            #[func]
+            fn set_policy_name(&mut self, policy_name: GString) {
+                self.driver.rename(&self.to_gd().upcast(), policy_name.to_string());
+            }
+
+            #[func]
+            fn get_action_repeat(&self) -> i64 {
+                self.driver.action_repeat.get().into()
+            }
+
+            #[func]
+            fn set_action_repeat(&mut self, action_repeat: i64) {
+                self.driver.set_action_repeat(action_repeat);
+            }
+
+            #[func]
+            fn get_auto_step(&self) -> bool {
+                self.driver.auto_step.get()
+            }
+
+            #[func]
+            fn set_auto_step(&mut self, auto_step: bool) {
+                self.driver.auto_step.set(auto_step);
+            }
+
+            $($members)*
+        }
+    };
+}
+pub(super) use driver_class;

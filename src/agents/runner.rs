@@ -1,0 +1,172 @@
+use godot::prelude::*;
+use noggin_core::rl::{Batch, Player, Policy, Task};
+use noggin_core::{Result, ensure, error};
+
+use super::driver::{Drives, driver_class};
+use super::policy::AgentPolicy;
+use super::stepping::{Role, Stepper};
+use crate::report::{attempt, log};
+
+/// Sums since the runner was made.
+#[derive(Default)]
+struct Totals {
+    steps: u64,
+    episodes: u64,
+    returns: f64,
+    lengths: u64,
+    /// The decisions whose rewards are in, and those rewards.
+    rewarded: u64,
+    rewards: f64,
+}
+
+driver_class! {
+    /// Plays a policy for the agents under its parent, in one batch per decision.
+    ///
+    /// ```gdscript
+    /// var runner := PolicyRunner.new()
+    /// runner.policy = load("res://enemy.safetensors")
+    /// $Enemies.add_child(runner)
+    /// ```
+    PolicyRunner {
+        /// What it plays. It may be swapped at any time, which clears the agents' memories.
+        #[export]
+        #[var(set)]
+        policy: Option<Gd<AgentPolicy>>,
+        /// Whether agents take the best action instead of drawing one.
+        #[export]
+        #[init(val = true)]
+        deterministic: bool,
+        /// How widely actions are drawn when not [member deterministic]. 1 is as in training.
+        #[export(range = (0.0, 4.0, 0.01, or_greater))]
+        #[var(set)]
+        #[init(val = 1.0)]
+        temperature: f64,
+        /// Whether an agent's `max_steps` ends its episodes.
+        #[export]
+        #[init(val = true)]
+        time_outs: bool,
+        /// Whether it ignores [member policy] and draws every allowed action alike, as a baseline.
+        #[export]
+        plays_randomly: bool,
+        /// The decisions so far, summed over agents.
+        #[var(get, no_set)]
+        steps: PhantomVar<i64>,
+        /// `steps`, `episodes`, and over all of them `mean_return`, `mean_length` and
+        /// `mean_reward` (per decision). A mean of nothing is `NAN`.
+        #[var(get, no_set)]
+        metrics: PhantomVar<VarDictionary>,
+
+        player: Player,
+        totals: Totals,
+        /// Whether it has said why it cannot play this policy.
+        has_complained: bool,
+    }
+    impl {
+        #[func]
+        fn set_policy(&mut self, policy: Option<Gd<AgentPolicy>>) {
+            if policy != self.policy {
+                self.player.forget();
+            }
+            (self.policy, self.has_complained) = (policy, false);
+        }
+
+        #[func]
+        fn set_temperature(&mut self, temperature: f64) {
+            attempt("PolicyRunner.temperature", || {
+                ensure!((0.0..=1e6).contains(&temperature), "got {temperature}; it must be from 0 to 1000000");
+                self.temperature = temperature;
+                Ok(())
+            });
+        }
+
+        #[func]
+        fn get_steps(&self) -> i64 {
+            self.totals.steps as i64
+        }
+
+        #[func]
+        fn get_metrics(&self) -> VarDictionary {
+            let (totals, mut metrics) = (&self.totals, VarDictionary::new());
+            metrics.set("steps", totals.steps as i64);
+            metrics.set("episodes", totals.episodes as i64);
+            metrics.set("mean_return", totals.returns / totals.episodes as f64);
+            metrics.set("mean_length", totals.lengths as f64 / totals.episodes as f64);
+            metrics.set("mean_reward", totals.rewards / totals.rewarded as f64);
+            metrics
+        }
+    }
+}
+
+impl PolicyRunner {
+    /// `None` when it plays randomly.
+    fn playable(&self) -> Result<Option<std::sync::Arc<Policy>>> {
+        match &self.policy {
+            _ if self.plays_randomly => Ok(None),
+            Some(policy) => policy.bind().policy().map(Some),
+            None => Err(error!("it has agents but no policy; set its policy to an AgentPolicy")),
+        }
+    }
+
+    fn complain(&mut self, error: &noggin_core::Error) {
+        if !std::mem::replace(&mut self.has_complained, true) {
+            log("PolicyRunner", error);
+        }
+    }
+
+    fn decide(
+        &mut self,
+        policy: Option<&Policy>,
+        task: Option<Task>,
+        batch: &Batch,
+    ) -> Result<Vec<f32>> {
+        let mut actions = Vec::new();
+        let temperature = if self.deterministic { 0.0 } else { self.temperature as f32 };
+        match (policy, task) {
+            (Some(policy), _) => self.player.act(policy, batch, temperature, &mut actions)?,
+            (None, Some(task)) => self.player.act_randomly(&task.space, batch, &mut actions),
+            (None, None) => {}
+        }
+        self.totals.steps += batch.len() as u64;
+        self.totals.rewarded += batch.firsts.iter().filter(|is_first| !**is_first).count() as u64;
+        self.totals.rewards += batch.rewards.iter().copied().map(f64::from).sum::<f64>();
+        Ok(actions)
+    }
+}
+
+impl Drives for PolicyRunner {
+    const ROLE: Role = Role::Plays;
+
+    fn drive(this: &mut Gd<Self>, stepper: &mut Stepper) {
+        let mut runner = this.bind_mut();
+        let policy = match runner.playable() {
+            Ok(policy) => policy,
+            // A trainer's policy is empty until that has taken a step.
+            Err(_) if stepper.agents().is_empty() || runner.policy.is_some() => return,
+            Err(error) => return runner.complain(&error),
+        };
+        policy.iter().for_each(|policy| stepper.require(&policy.space, policy.observation_size));
+        stepper.time_outs = runner.time_outs;
+        drop(runner);
+
+        let endings = stepper.end_episodes();
+        if this.is_instance_valid() && !endings.is_empty() {
+            let totals = &mut this.bind_mut().totals;
+            for ending in endings {
+                (totals.episodes, totals.rewarded) = (totals.episodes + 1, totals.rewarded + 1);
+                totals.returns += ending.episode_return;
+                totals.lengths += ending.length;
+                totals.rewards += f64::from(ending.reward);
+            }
+        }
+        stepper.reset();
+        if stepper.observe().is_empty() || !this.is_instance_valid() {
+            return;
+        }
+        let task = policy.is_none().then(|| stepper.task()).flatten();
+        let decided = this.bind_mut().decide(policy.as_deref(), task, stepper.batch());
+        match decided {
+            Ok(actions) => stepper.act(&actions),
+            Err(error) => this.bind_mut().complain(&error),
+        }
+    }
+}

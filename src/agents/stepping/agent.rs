@@ -1,0 +1,242 @@
+//! One agent as its driver sees it: a `LearningAgent` or a controller, and its episode so far.
+
+use std::rc::Rc;
+
+use godot::prelude::*;
+use noggin_core::rl::{ActionSpace, MAX_OBSERVATION};
+use noggin_core::{Error, Result, ensure};
+
+use super::controller::Controller;
+use super::{Role, label};
+use crate::agents::learning_agent::Marks;
+use crate::agents::policy::mask_of;
+use crate::agents::space;
+use crate::report::log;
+use crate::{convert, script};
+
+/// Made once, since making a `StringName` costs more than the call that it names.
+pub struct Names {
+    pub group: StringName,
+    observe: StringName,
+    act: StringName,
+    reset: StringName,
+    action_mask: StringName,
+}
+
+impl Default for Names {
+    fn default() -> Self {
+        let [group, observe, act, reset, action_mask] =
+            [super::GROUP, "_observe", "_act", "_reset", "_action_mask"].map(StringName::from);
+        Self { group, observe, act, reset, action_mask }
+    }
+}
+
+/// What can be wrong with an agent. Each is logged once.
+#[derive(Clone, Copy)]
+pub enum Fault {
+    Space,
+    Observation,
+    Length,
+    Number,
+    Mask,
+    Action,
+}
+
+pub type Checked<T> = std::result::Result<T, (Fault, Error)>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    NeedsReset,
+    /// It has been reset, and physics has yet to tick.
+    Settling,
+    /// It has settled, and its first decision need not wait for the other agents' next.
+    Settled,
+    Playing,
+}
+
+pub struct Agent {
+    pub node: Gd<Node>,
+    pub space: ActionSpace,
+    /// Its number in batches and endings.
+    pub slot: usize,
+    pub marks: Rc<Marks>,
+    pub(super) controller: Option<Controller>,
+    pub(super) stage: Stage,
+    pub(super) length: u64,
+    pub(super) episode_return: f64,
+    /// Whether its space is the driver's, once that has been checked.
+    pub(super) fits: Option<bool>,
+    /// The node, ready to be called.
+    target: Variant,
+    has_mask: bool,
+    has_reset: bool,
+    logged_faults: u8,
+}
+
+impl Agent {
+    pub(super) fn new(node: Gd<Node>, slot: usize, role: Role) -> Result<Self> {
+        let (marks, controller, space) = match Marks::of(&node) {
+            Some(marks) => (marks, None, Self::declared_space(&node)?),
+            None => {
+                let (controller, space) = Controller::new(&node, role)?;
+                (Rc::default(), Some(controller), space)
+            }
+        };
+        space.check_usable()?;
+        Ok(Self {
+            space,
+            slot,
+            marks,
+            stage: Stage::NeedsReset,
+            length: 0,
+            episode_return: 0.0,
+            fits: None,
+            target: node.to_variant(),
+            has_mask: controller.is_none() && node.has_method("_action_mask"),
+            has_reset: controller.is_none() && node.has_method("_reset"),
+            logged_faults: 0,
+            controller,
+            node,
+        })
+    }
+
+    fn declared_space(node: &Gd<Node>) -> Result<ActionSpace> {
+        for method in ["_action_space", "_observe", "_act"] {
+            ensure!(node.has_method(method), "its script must define {method}()");
+        }
+        let declared = script::call(&node.clone().upcast(), "_action_space", &[])?;
+        convert::object::<space::ActionSpace>(&declared)
+            .map_err(|error| error.within("_action_space"))?
+            .bind()
+            .space()
+    }
+
+    pub fn is_controller(&self) -> bool {
+        self.controller.is_some()
+    }
+
+    /// Any script that the driver calls may free any agent.
+    pub fn is_present(&self) -> bool {
+        match self.is_controller() {
+            true => self.node.is_instance_valid() && self.node.is_inside_tree(),
+            false => self.marks.is_in_tree.get(),
+        }
+    }
+
+    /// Logs the first fault of each kind.
+    pub fn report(&mut self, call: &str, (fault, error): (Fault, Error)) {
+        let bit = 1 << fault as u8;
+        if self.logged_faults & bit == 0 && self.is_present() {
+            self.logged_faults |= bit;
+            log(call, &error.within(label(&self.node)));
+        }
+    }
+
+    /// What the latest decision has earned since this was last called.
+    pub(super) fn take_reward(&mut self) -> f32 {
+        let reward = self.marks.reward.take();
+        if self.length == 0 {
+            return 0.0;
+        }
+        self.episode_return += reward;
+        reward as f32
+    }
+
+    /// Appends what it sees to `out`, unless that is of no use. `size` is set if it is not known.
+    pub(super) fn observe(
+        &mut self,
+        names: &Names,
+        is_last: bool,
+        size: &mut Option<usize>,
+        out: &mut Vec<f32>,
+    ) -> Checked<()> {
+        let mut accept = |values: &[f32]| {
+            check_observation(values, size).map(|()| out.extend_from_slice(values))
+        };
+        let accepted = match &mut self.controller {
+            Some(controller) => {
+                let seen = if is_last {
+                    &mut controller.last_observation
+                } else {
+                    &mut controller.observation
+                };
+                seen.take().unwrap_or_else(|| Err(Error::reported())).map(|values| accept(&values))
+            }
+            None => convert::with_floats(&self.target.call(&names.observe, &[]), |values| {
+                Ok(accept(values))
+            }),
+        };
+        accepted.map_err(|error| (Fault::Observation, error.within("its observation")))?
+    }
+
+    /// Appends one entry per option to `out`.
+    pub(super) fn mask(&self, names: &Names, out: &mut Vec<u8>) -> Checked<()> {
+        let mut mask = Vec::new();
+        if self.has_mask && self.is_present() {
+            let given = mask_of(&self.target.call(&names.action_mask, &[]));
+            let checked = given.and_then(|mask| self.space.check_mask(&mask).map(|()| mask));
+            mask = checked.map_err(|error| (Fault::Mask, error.within("_action_mask")))?;
+        }
+        match mask.is_empty() {
+            true => out.resize(out.len() + self.space.mask_size(), 1),
+            false => out.append(&mut mask),
+        }
+        Ok(())
+    }
+
+    pub(super) fn act(&self, names: &Names, action: &[f32]) -> Checked<()> {
+        if let Some(index) = action.iter().position(|value| !value.is_finite()) {
+            return Err((
+                Fault::Action,
+                noggin_core::error!(
+                    "its action has {} at index {index}, so it was skipped",
+                    action[index]
+                ),
+            ));
+        }
+        match &self.controller {
+            Some(controller) => {
+                controller.act(&self.space, action).map_err(|error| (Fault::Action, error))
+            }
+            None => {
+                self.target.call(&names.act, &[PackedFloat32Array::from(action).to_variant()]);
+                Ok(())
+            }
+        }
+    }
+
+    pub(super) fn reset(&self, names: &Names) {
+        if self.has_reset && self.is_present() {
+            self.target.call(&names.reset, &[]);
+        }
+    }
+}
+
+fn check_observation(values: &[f32], size: &mut Option<usize>) -> Checked<()> {
+    use noggin_core::error;
+    let given = values.len();
+    match *size {
+        Some(needed) if given != needed => {
+            return Err((
+                Fault::Length,
+                error!(
+                    "it observed {given} values, but the policy takes {needed}; such decisions are skipped"
+                ),
+            ));
+        }
+        None if !(1..=MAX_OBSERVATION).contains(&given) => {
+            return Err((
+                Fault::Length,
+                error!("it observed {given} values; give from 1 to {MAX_OBSERVATION}"),
+            ));
+        }
+        _ => *size = Some(given),
+    }
+    match values.iter().position(|value| !value.is_finite()) {
+        Some(index) => Err((
+            Fault::Number,
+            error!("it observed {} at index {index}; such decisions are skipped", values[index]),
+        )),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,65 @@
+extends Node
+## One board and its two players. Team 0 always moves first.
+
+const LINES: Array[int] = [7, 56, 448, 73, 146, 292, 273, 84]
+
+var players: Array[Player] = [Player.new(), Player.new()]
+var illegal_moves := 0
+
+
+class Player:
+	extends LearningAgent
+
+	var rival: Player
+	## One bit per square.
+	var squares := 0
+
+	func _action_space() -> ActionSpace:
+		return ActionSpace.create(0, [9])
+
+	func _reset() -> void:
+		squares = 0
+		active = team == 0
+
+	func _observe() -> PackedFloat32Array:
+		var seen := PackedFloat32Array()
+		for bit: int in 18:
+			seen.append((squares | rival.squares << 9) >> bit & 1)
+		return seen
+
+	func _action_mask() -> PackedByteArray:
+		var free := PackedByteArray()
+		for bit: int in 9:
+			free.append(~(squares | rival.squares) >> bit & 1)
+		return free
+
+	func _act(action: PackedFloat32Array) -> void:
+		get_parent().play(self, 1 << int(action[0]))
+
+
+func _init() -> void:
+	for team: int in 2:
+		players[team].team = team
+		players[team].rival = players[1 - team]
+		add_child(players[team])
+
+
+func play(player: Player, square: int) -> void:
+	illegal_moves += int((player.squares | player.rival.squares) & square != 0)
+	player.squares |= square
+	player.active = false
+	for line: int in LINES:
+		if player.squares & line == line:
+			player.add_reward(1.0)
+			player.rival.add_reward(-1.0)
+			_end()
+			return
+	if player.squares | player.rival.squares == 511:
+		_end()
+	else:
+		player.rival.active = true
+
+
+func _end() -> void:
+	for player: Player in players:
+		player.end_episode()
