@@ -12,6 +12,7 @@ mod noggin;
 mod properties;
 mod report;
 mod script;
+mod sensors;
 mod sequential;
 mod tensor;
 mod training;

@@ -1,0 +1,11 @@
+//! Rays and occupancy grids. Each is written once, in 3D: a 2D scene is the plane z = 0.
+
+mod class;
+mod drawing;
+mod grid;
+mod nodes;
+mod physics;
+mod rays;
+mod sensor;
+mod solid;
+mod surroundings;
