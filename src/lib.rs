@@ -5,6 +5,7 @@
 
 mod agents;
 mod convert;
+mod evolution;
 mod files;
 mod gmind;
 mod layers;

@@ -10,6 +10,7 @@ use noggin_core::rl::{Recipe, Settings};
 use noggin_core::{Result, bail};
 use parking_lot::Mutex;
 
+use super::neuroevolution::Neuroevolution;
 use crate::convert;
 
 /// A field of an algorithm's settings, as a property.
@@ -128,6 +129,7 @@ macro_rules! algorithm_class {
         }
     }};
 }
+pub(super) use algorithm_class;
 
 algorithm_class! {
     /// Proximal policy optimization: the algorithm to try first, for any actions.
@@ -296,4 +298,4 @@ macro_rules! known_algorithms {
     };
 }
 
-known_algorithms!(PPO, SAC, DQN);
+known_algorithms!(PPO, SAC, DQN, Neuroevolution);

@@ -1,9 +1,12 @@
 //! Agents in the scene tree, and the nodes that drive them.
 
 mod algorithms;
+mod cloning;
 mod driver;
 mod learning_agent;
+mod neuroevolution;
 mod policy;
+mod recorder;
 mod runner;
 mod space;
 mod stepping;

@@ -9,3 +9,4 @@ mod trainer;
 pub use job::stop_all_jobs;
 pub use losses::MSELoss;
 pub use scheduler::register_modes;
+pub use trainer::named;

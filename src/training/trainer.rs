@@ -76,7 +76,7 @@ fn learner([model, loss, optimizer]: &[Variant; 3]) -> Result<Learner> {
     Ok(Learner { model, criterion: criterion_of(loss)?, optimizer: optimizer_of(optimizer)? })
 }
 
-fn named(metrics: &Metrics) -> impl Iterator<Item = (&'static str, f64)> {
+pub fn named(metrics: &Metrics) -> impl Iterator<Item = (&'static str, f64)> {
     let all = [
         ("loss", Some(metrics.loss)),
         ("validation_loss", metrics.validation_loss),

@@ -4,6 +4,7 @@
 
 mod deep_drop;
 mod error;
+pub mod evolution;
 pub mod formats;
 #[allow(unsafe_code)]
 pub mod kernels;

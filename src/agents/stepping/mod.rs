@@ -4,6 +4,7 @@
 
 mod agent;
 mod controller;
+mod demonstrating;
 mod roster;
 
 use std::collections::{HashMap, HashSet};

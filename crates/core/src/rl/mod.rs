@@ -1,11 +1,13 @@
 //! Learning by reward: action spaces, policies, and one file or folder per algorithm.
 
 mod algorithm;
+pub mod cloning;
 mod distribution;
 pub mod dqn;
 mod experience;
 mod moments;
 pub mod network;
+pub mod neuroevolution;
 mod off_policy;
 mod player;
 mod policy;

@@ -1,0 +1,3 @@
+//! Evolution, of any model and of agents' policies.
+
+mod population;
