@@ -186,6 +186,9 @@ algorithm_class! {
         snapshot_interval: i64,
         /// The share of an opponent's episodes in which it plays the latest policy.
         latest_opponent_ratio: f64,
+        /// The share of an opponent's actions that are random. These show the learner positions
+        /// that its own habits would never lead to.
+        opponent_exploration: f64,
         /// Whether teams take turns to learn, one update each, so that the policy knows every side.
         /// If not, the lowest `team` learns.
         swap_teams: bool,

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use godot::obj::{Bounds, bounds};
 use godot::prelude::*;
+use noggin_core::rl::Ending;
 use noggin_core::{ensure, error};
 
 use super::stepping::{Pass, Role, Stepper, claim};
@@ -123,6 +124,18 @@ impl Driver {
         drop(stepper);
         if this.is_instance_valid() {
             T::conclude(&mut this);
+        }
+    }
+
+    /// The episodes that are over, unless a step is under way. Their signals and resets come with
+    /// the next step.
+    pub fn take_endings(&self, node: Gd<Node>) -> Vec<Ending> {
+        match self.stepper.try_borrow_mut() {
+            Ok(mut stepper) if node.is_inside_tree() => {
+                stepper.begin(node, Pass::Endings);
+                stepper.end_episodes()
+            }
+            _ => Vec::new(),
         }
     }
 

@@ -20,8 +20,11 @@ use crate::report::{Invalid, attempt};
 pub struct ActionSpace {
     /// A read-only copy of the list, in Godot RL Agents' form:
     /// `{"steer": {"size": 1, "action_type": "continuous"}}`. It can be assigned whole.
-    #[var(get, set = parts, usage_flags = [STORAGE, EDITOR])]
+    #[var(get, set = parts, usage_flags = [EDITOR])]
     parts: PhantomVar<VarDictionary>,
+    /// What a scene or a `.tres` file stores, since those sort a Dictionary's keys.
+    #[var(get, set = stored_parts, usage_flags = [STORAGE])]
+    stored_parts: PhantomVar<GString>,
 
     /// `None` if invalid.
     #[init(val = Mutex::new(Some(Space::default())))]
@@ -29,7 +32,7 @@ pub struct ActionSpace {
     base: Base<Resource>,
 }
 
-shared_setters!(ActionSpace { parts: VarDictionary });
+shared_setters!(ActionSpace { parts: VarDictionary, stored_parts: GString });
 
 impl Invalid for ActionSpace {
     fn invalid() -> Gd<Self> {
@@ -171,6 +174,19 @@ impl ActionSpace {
             parts.set(name.as_str(), &part.into_read_only());
         }
         parts.into_read_only()
+    }
+
+    #[func]
+    fn get_stored_parts(&self) -> GString {
+        GString::from(&serde_json::json!(self.space().unwrap_or_default()).to_string())
+    }
+
+    #[func]
+    fn set_stored_parts(&self, json: GString) {
+        attempt("ActionSpace.stored_parts", || {
+            let space = serde_json::from_str(&json.to_string()).map_err(|cause| error!("{cause}"));
+            space.map(|space| *self.space.lock() = Some(space))
+        });
     }
 
     #[func]

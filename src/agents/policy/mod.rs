@@ -213,6 +213,12 @@ impl AgentPolicy {
         })
     }
 
+    /// Returns the algorithm that can train it further: `PPO`, `SAC`, `DQN`, or an empty string.
+    #[func]
+    fn algorithm_name(&self) -> GString {
+        self.current().and_then(|policy| policy.algorithm().ok()).unwrap_or_default().into()
+    }
+
     /// Returns a copy that further training leaves alone.
     #[func(rename = clone)]
     fn copy(&self) -> Gd<Self> {

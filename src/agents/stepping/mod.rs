@@ -17,6 +17,7 @@ use noggin_core::error;
 use noggin_core::rl::{ActionSpace, Batch, Ending, Outcome, Policy, Task};
 pub use roster::{GROUP, claim, label, scene_changed};
 
+use super::learning_agent::Marks;
 use crate::report::log;
 
 /// What a driver does with its agents.
@@ -35,6 +36,8 @@ pub enum Pass {
     Due,
     /// A tick between those, for the first decision of agents that were reset on the last.
     Between,
+    /// No step: only `end_episodes`, and not for controllers, whose getters have side effects.
+    Endings,
 }
 
 pub struct Stepper {
@@ -43,7 +46,7 @@ pub struct Stepper {
     class: &'static str,
     role: Role,
     names: Names,
-    driver: Option<Gd<Node>>,
+    driver: Option<InstanceId>,
     pass: Pass,
     version: Option<(u64, i32)>,
     agents: Vec<Agent>,
@@ -54,7 +57,7 @@ pub struct Stepper {
     space: Option<ActionSpace>,
     observation_size: Option<usize>,
     /// The arguments of the signals that `reset` is to emit.
-    finished: Vec<(Gd<Node>, f64, u64)>,
+    finished: Vec<(InstanceId, f64, u64)>,
     batch: Batch,
     /// Each row's index in `agents`.
     rows: Vec<usize>,
@@ -138,7 +141,10 @@ impl Stepper {
             self.version = version;
             self.find_agents(&driver);
         }
-        self.driver = Some(driver);
+        self.driver = Some(driver.instance_id_unchecked());
+        if pass == Pass::Endings {
+            return;
+        }
         for agent in self.agents.iter_mut().filter(|agent| agent.stage == Stage::Settling) {
             agent.stage = Stage::Settled;
         }
@@ -178,6 +184,7 @@ impl Stepper {
 
     fn takes_part(pass: Pass, agent: &Agent) -> bool {
         match agent.stage {
+            _ if pass == Pass::Endings && agent.is_controller() => false,
             Stage::NeedsReset | Stage::Settling => false,
             Stage::Settled => agent.is_present(),
             Stage::Playing => pass != Pass::Between && agent.is_present(),
@@ -201,7 +208,7 @@ impl Stepper {
     }
 
     fn close(
-        finished: &mut Vec<(Gd<Node>, f64, u64)>,
+        finished: &mut Vec<(InstanceId, f64, u64)>,
         agent: &mut Agent,
         observation: Option<Vec<f32>>,
         left: bool,
@@ -211,7 +218,7 @@ impl Stepper {
         let (episode_return, length) =
             (std::mem::take(&mut agent.episode_return), std::mem::take(&mut agent.length));
         if length > 0 || !(left || agent.is_controller()) {
-            finished.push((agent.node.clone(), episode_return, length));
+            finished.push((agent.node.instance_id_unchecked(), episode_return, length));
         }
         (length > 0).then_some(Ending {
             agent: agent.slot,
@@ -266,15 +273,13 @@ impl Stepper {
 
     /// Emits `episode_finished`, and starts the new episodes.
     pub fn reset(&mut self) {
-        for (node, episode_return, length) in self.finished.drain(..) {
-            let living = |node: &Gd<Node>| node.is_instance_valid().then(|| node.clone());
-            let own = living(&node).filter(|node| super::learning_agent::Marks::of(node).is_some());
-            for emitter in [own, self.driver.clone()].iter().flatten() {
+        let living = |id: InstanceId| Gd::<Node>::try_from_instance_id(id).ok();
+        for (agent, episode_return, length) in self.finished.drain(..) {
+            let has_signal = living(agent).is_some_and(|node| Marks::of(&node).is_some());
+            for emitter in [has_signal.then_some(agent), self.driver].into_iter().flatten() {
                 if let Some(mut emitter) = living(emitter) {
-                    emitter.emit_signal(
-                        "episode_finished",
-                        vslice![living(&node), episode_return, length as i64],
-                    );
+                    let arguments = vslice![living(agent), episode_return, length as i64];
+                    emitter.emit_signal("episode_finished", arguments);
                 }
             }
         }

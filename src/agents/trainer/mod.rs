@@ -9,7 +9,7 @@ use std::sync::Arc;
 use godot::classes::Engine;
 use godot::prelude::*;
 use noggin_core::formats::tensorboard::EventFile;
-use noggin_core::rl::{Policy, Recipe, Session};
+use noggin_core::rl::{Ending, Policy, Recipe, Session};
 use noggin_core::{Result, ensure, error};
 use updating::{Rate, Update};
 
@@ -245,6 +245,14 @@ impl PolicyTrainer {
         }
     }
 
+    fn collect(&mut self, endings: &[Ending]) {
+        match &mut self.session {
+            Some(session) if self.learning => session.end(endings),
+            Some(session) => session.interrupt(),
+            None => {}
+        }
+    }
+
     /// Decides for the latest batch, starting the session if this is the first.
     fn decide(&mut self, stepper: &Stepper) -> Result<Vec<f32>> {
         let mut actions = Vec::new();
@@ -319,13 +327,7 @@ impl Drives for PolicyTrainer {
 
         let endings = stepper.end_episodes();
         if this.is_instance_valid() && !endings.is_empty() {
-            let mut trainer = this.bind_mut();
-            let is_learning = trainer.learning;
-            match &mut trainer.session {
-                Some(session) if is_learning => session.end(&endings),
-                Some(session) => session.interrupt(),
-                None => {}
-            }
+            this.bind_mut().collect(&endings);
         }
         stepper.reset();
         if stepper.observe().is_empty() || !this.is_instance_valid() {

@@ -44,9 +44,17 @@ impl Rate {
 #[godot_api(secondary)]
 impl PolicyTrainer {
     /// Learns now from whatever was collected, as between rounds, and returns false if that is
-    /// nothing. With [member background] it only starts to; [signal progressed] marks the end.
+    /// nothing. Episodes that have just ended count.
+    /// With [member background] it only starts to; [signal progressed] marks the end.
     #[func(gd_self)]
     fn update(mut this: Gd<Self>) -> bool {
+        // A round's last reward is often the one that matters.
+        let driver = this.bind().driver.clone();
+        let endings = driver.take_endings(this.clone().upcast());
+        if !this.is_instance_valid() {
+            return false;
+        }
+        this.bind_mut().collect(&endings);
         this.bind_mut().await_update();
         if !Self::announce_update(&mut this) {
             return false;

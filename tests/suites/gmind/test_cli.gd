@@ -7,7 +7,7 @@ const OLD := "var t = Tensor.new([1])\nfunc a(b): b.values.append(1)\n"
 
 func test_help() -> void:
 	var game := _game()
-	for case in [[["--help"], "Commands: migrate"], [["migrate", "--help"], "--dry-run"]]:
+	for case in [[["--help"], "migrate"], [["migrate", "--help"], "--dry-run"]]:
 		var run := game.cli(case[0], false)
 		check(run.code == 0 and case[1] in run.output, str(run))
 	check_eq(game.read("a.gd"), OLD)

@@ -5,6 +5,9 @@ const LINES: Array[int] = [7, 56, 448, 73, 146, 292, 273, 84]
 
 var players: Array[Player] = [Player.new(), Player.new()]
 var illegal_moves := 0
+var winner: Player
+## Whether a new game waits for its first player to be made active.
+var is_held := false
 
 
 class Player:
@@ -19,7 +22,7 @@ class Player:
 
 	func _reset() -> void:
 		squares = 0
-		active = team == 0
+		active = team == 0 and not get_parent().is_held
 
 	func _observe() -> PackedFloat32Array:
 		var seen := PackedFloat32Array()
@@ -44,12 +47,41 @@ func _init() -> void:
 		add_child(players[team])
 
 
+## The share of games that a policy loses, or spoils by an illegal move, against random moves.
+static func share_lost(parent: Node, policy: AgentPolicy, team: int, games: int) -> float:
+	var board := new()
+	var runners: Array[PolicyRunner] = [PolicyRunner.new(), PolicyRunner.new()]
+	for side: int in 2:
+		board.players[side].policy_name = str(side)
+		runners[side].policy_name = str(side)
+		runners[side].policy = policy
+		runners[side].plays_randomly = side != team
+		board.add_child(runners[side])
+	parent.add_child(board)
+	var lost := 0
+	for _game: int in games:
+		# Both are reset before either moves.
+		board.is_held = true
+		runners[0].step()
+		runners[1].step()
+		board.is_held = false
+		board.winner = null
+		board.players[0].active = true
+		while board.players[0].active or board.players[1].active:
+			runners[int(board.players[1].active)].step()
+		lost += int(board.winner == board.players[1 - team])
+	var share := float(lost + board.illegal_moves) / games
+	board.free()
+	return share
+
+
 func play(player: Player, square: int) -> void:
 	illegal_moves += int((player.squares | player.rival.squares) & square != 0)
 	player.squares |= square
 	player.active = false
 	for line: int in LINES:
 		if player.squares & line == line:
+			winner = player
 			player.add_reward(1.0)
 			player.rival.add_reward(-1.0)
 			_end()

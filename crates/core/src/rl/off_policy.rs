@@ -153,7 +153,7 @@ impl<L: Learner> OffPolicy<L> {
     }
 
     fn first_update_at(&self) -> usize {
-        L::schedule(&self.settings).learning_starts.max(self.refill)
+        L::schedule(&self.shared.lock()).learning_starts.max(self.refill)
     }
 }
 
@@ -202,7 +202,7 @@ impl<L: Learner> Algorithm for OffPolicy<L> {
         match self.has_updated || self.collected >= self.first_update_at() {
             true => {
                 self.fresh_count as f64
-                    / (L::schedule(&self.settings).train_freq * clock.agents) as f64
+                    / (L::schedule(&self.shared.lock()).train_freq * clock.agents) as f64
             }
             false => 0.0,
         }

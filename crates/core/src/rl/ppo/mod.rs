@@ -9,12 +9,13 @@ use std::sync::Arc;
 
 use learner::Learner;
 use parking_lot::Mutex;
+use rand::RngExt;
 use rollout::{Decision, Rollout};
 use self_play::League;
 use serde_json::{Value, json};
 pub use settings::PpoSettings;
 
-use super::distribution::Distribution;
+use super::distribution::{Distribution, draw_uniformly};
 use super::experience::row_of;
 use super::network::{gathered, save_optimizer, tensors_under};
 use super::{Algorithm, Batch, Clock, Ending, Policy, Situation, Task, Work};
@@ -73,6 +74,10 @@ impl Ppo {
                 let decision = Decision { observation, memory, mask, action, log_probability };
                 let after = row_of(&advanced, rows.len(), index);
                 self.rollout.record(batch.agents[row], batch.rewards[row], decision, after);
+            } else if self.generator.random_bool(self.settings.opponent_exploration) {
+                let mut blind = Vec::new();
+                draw_uniformly(space, mask, &mut self.generator, &mut blind);
+                action.copy_from_slice(&blind);
             }
             memory.copy_from_slice(row_of(&advanced, rows.len(), index));
             policy.clamp(action);
@@ -118,7 +123,7 @@ impl Algorithm for Ppo {
     }
 
     fn readiness(&self, clock: &Clock) -> f64 {
-        self.rollout.decisions() as f64 / self.settings.rollout_size(clock.agents) as f64
+        self.rollout.decisions() as f64 / self.shared.lock().rollout_size(clock.agents) as f64
     }
 
     fn prepare_update(&mut self, clock: &Clock) -> Result<Option<Work>> {
@@ -128,7 +133,7 @@ impl Algorithm for Ppo {
             return Ok(None);
         }
         if self.settings.self_play {
-            self.league.advance(&self.policy, clock.steps, &self.settings);
+            self.league.advance(&self.policy, clock.steps, &self.settings, &mut self.generator);
         }
         let (settings, learner) = (self.settings.clone(), self.learner.clone());
         let elo = settings.self_play.then(|| ("elo", self.league.elo()));

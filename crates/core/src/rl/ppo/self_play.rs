@@ -136,12 +136,21 @@ impl League {
     }
 
     /// Before each update: puts a version aside when one is due, and lets the next team learn.
-    pub fn advance(&mut self, latest: &Arc<Policy>, steps: u64, settings: &PpoSettings) {
+    pub fn advance(
+        &mut self,
+        latest: &Arc<Policy>,
+        steps: u64,
+        settings: &PpoSettings,
+        generator: &mut Generator,
+    ) {
         let waited = steps.saturating_sub(self.standing.snapshot_steps);
         if self.pool.is_empty() || waited >= settings.snapshot_interval as u64 {
             let policy = Policy { critic: None, ..Policy::clone(latest) }.into();
             self.pool.push_back(Version { policy, elo: Some(self.elo()) });
-            self.pool.drain(..self.pool.len().saturating_sub(settings.pool_size));
+            // Thinned at random, so that some weak versions stay and old lessons are not unlearned.
+            while self.pool.len() > settings.pool_size {
+                self.pool.remove(generator.random_range(0..self.pool.len() - 1));
+            }
             self.standing.snapshot_steps = steps;
         }
         self.standing.turn =

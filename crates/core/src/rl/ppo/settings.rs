@@ -37,6 +37,7 @@ pub struct PpoSettings {
     pub pool_size: usize,
     pub snapshot_interval: usize,
     pub latest_opponent_ratio: f64,
+    pub opponent_exploration: f64,
     pub swap_teams: bool,
 }
 
@@ -66,6 +67,7 @@ impl Default for PpoSettings {
             pool_size: 20,
             snapshot_interval: 10_000,
             latest_opponent_ratio: 0.2,
+            opponent_exploration: 0.2,
             swap_teams: true,
         }
     }
@@ -90,6 +92,7 @@ impl Settings for PpoSettings {
             ent_coef: 0.0..=1e3, vf_coef: 0.0..=1e3, max_grad_norm: 0.0..=1e9, target_kl: 0.0..=1e3,
             log_std_init: -20.0..=2.0, memory_size: 0..=MAX_HIDDEN_UNITS, sequence_length: 1..=4096,
             pool_size: 1..=1000, snapshot_interval: 1..=1 << 30, latest_opponent_ratio: 0.0..=1.0,
+            opponent_exploration: 0.0..=1.0,
         );
         check_architecture(&self.net_arch, &self.activation_fn)
     }

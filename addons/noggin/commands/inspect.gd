@@ -1,0 +1,104 @@
+extends "../command.gd"
+## Says what a file holds.
+
+const Header := preload("../cli/safetensors_header.gd")
+
+const HELP := """FILE [--json]
+
+Says what a .safetensors, .gmind or .onnx file holds. It runs no code from the file.
+
+  --json  Print the result as one last line."""
+
+
+func help() -> String:
+	return HELP
+
+
+func run(arguments: PackedStringArray) -> void:
+	if arguments.size() != 1 or arguments[0].begins_with("-"):
+		failure = "Give one file. See --help."
+		was_misused = true
+		return
+	var path := arguments[0]
+	var extension := path.get_extension().to_lower()
+	var kind: Variant = Header.description(path).get("kind")
+	Noggin.last_error()
+	var found := {}
+	if extension == "onnx" and ClassDB.class_exists(&"OnnxModel"):
+		found = _graph(ClassDB.class_call_static(&"OnnxModel", &"from_file", path))
+	elif kind in ["AgentPolicy", "PolicyTrainer"]:
+		found = _policy(path)
+	elif kind == null and extension == "safetensors":
+		found = {"kind": "tensors", "tensors": _shapes(path)}
+	else:
+		found = _model(Sequential.from_file(path))
+	failure = Noggin.last_error()
+	if failure.is_empty():
+		result = found
+		_print(found, "")
+
+
+func _model(model: Sequential) -> Dictionary:
+	if not model.is_valid():
+		return {}
+	return {
+		"kind": "Sequential",
+		"layers": model.layers.map(func(layer: Object) -> String: return layer.get_class()),
+		"parameters": model.get_flat_parameters().size(),
+		"user_data": model.user_data,
+		"summary": model.summary(),
+	}
+
+
+func _graph(graph: Object) -> Dictionary:
+	if not graph.call("is_valid"):
+		return {}
+	return {
+		"kind": "OnnxModel",
+		"inputs": Array(graph.get("input_names")),
+		"outputs": Array(graph.get("output_names")),
+	}
+
+
+func _policy(path: String) -> Dictionary:
+	var policy := AgentPolicy.from_file(path)
+	if not policy.is_valid():
+		return {}
+	# A list, because JSON objects have no order.
+	var parts := policy.action_space.parts
+	var named := func(name: String) -> Dictionary: return {"name": name}.merged(parts[name])
+	var found := {
+		"kind": "AgentPolicy",
+		"algorithm": policy.algorithm_name(),
+		"observation_size": policy.observation_size,
+		"action_space": parts.keys().map(named),
+		"memory_size": policy.memory_size,
+	}
+	if Header.is_checkpoint(path):
+		var trainer := PolicyTrainer.new()
+		if trainer.load_checkpoint(path) == OK:
+			var metrics := trainer.metrics
+			found.kind = "PolicyTrainer"
+			found.algorithm = trainer.algorithm.get_class()
+			found.merge({"steps": metrics.steps, "episodes": metrics.episodes})
+			if is_finite(metrics.mean_return):
+				found.mean_return = metrics.mean_return
+		trainer.free()
+	return found.merged({"user_data": policy.user_data, "tensors": _shapes(path)})
+
+
+func _shapes(path: String) -> Dictionary:
+	var tensors := Noggin.load_tensors(path)
+	for key: String in tensors:
+		tensors[key] = tensors[key].shape
+	return tensors
+
+
+func _print(facts: Dictionary, indent: String) -> void:
+	for key: String in facts:
+		var fact: Variant = facts[key]
+		if fact is Dictionary and indent.is_empty() and not fact.is_empty():
+			print(key, ":")
+			_print(fact, "  ")
+		else:
+			print(indent, key, ":\n" if "\n" in str(fact) else ": ", fact)

@@ -1,0 +1,106 @@
+extends "res://support/suite.gd"
+
+const Game := preload("res://support/gmind/game.gd")
+
+const OWN_TRAINER := """[gd_scene format=3]
+[ext_resource type="Script" path="res://cart_pole.gd" id="1"]
+[sub_resource type="PPO" id="2"]
+n_steps = 500
+[node name="Game" type="Node"]
+[node name="Cart" type="LearningAgent" parent="."]
+script = ExtResource("1")
+[node name="Trainer" type="PolicyTrainer" parent="."]
+algorithm = SubResource("2")
+total_steps = 7
+speed_up = 3.0
+"""
+
+var _game: Game
+
+
+func _ready():
+	_game = Game.new(scratch_dir(), {"own.tscn": OWN_TRAINER})
+	_game.write("empty.tscn", '[gd_scene format=3]\n[node name="Game" type="Node"]\n')
+	_game.write("cart_pole.gd", FileAccess.get_file_as_bytes("res://support/tasks/cart_pole.gd"))
+	_game.copy_in("res://fixtures/agents/godot_rl")
+	_game.install_noggin()
+	_game.load_extensions([Game.NOGGIN_EXTENSION])
+
+
+func test_a_godot_rl_agents_game_trains_as_it_is():
+	var run := _run("train game.tscn --steps 12000 --out out/a.safetensors --seed 1 --log log")
+	check(
+		run.code == 0 and "SCRIPT ERROR" not in run.output and "time left" in run.output, run.output
+	)
+	# 6,000 decisions of each agent, 3 ticks apart. Timers must see as much time as physics does.
+	var clock := RegEx.create_from_string(r"ticks (\d+), idle ticks (\d+)").search(run.output)
+	check_close([int(clock.strings[1]), int(clock.strings[2])], [18_000, 18_000], 0.01)
+	check_eq(DirAccess.get_files_at(_game.root.path_join("log")).size(), 1)
+	var trained := _json("evaluate game.tscn --policy out/a.safetensors --steps 502")
+	var random := _json("evaluate res://game.tscn --policy random --steps=502 --seed 1")
+	check_eq([trained.steps, trained.episodes], [502, 100])
+	check(trained.mean_reward > 0.8 and random.mean_reward < -0.2, str([trained, random]))
+	check_close(trained.mean_return, 5 * trained.mean_reward, 0.01)
+
+
+func test_a_seed_repeats_a_run_and_flags_win():
+	var command := "train own.tscn --steps 1200 --seed 5 --set net_arch=[8,8] --set ent_coef=1e-2"
+	for name in ["a", "b"]:
+		check_eq(_json("%s --out %s.safetensors" % [command, name]).steps, 1200)
+	var files := _game.snapshot()
+	check_eq(files["a.safetensors"], files["b.safetensors"])
+	var found := _json("inspect a.checkpoint.safetensors")
+	check_eq(
+		[found.kind, found.steps, found.tensors["actor.0.weight"]], ["PolicyTrainer", 1200, [8, 4]]
+	)
+	_json("train own.tscn --steps 50 --algorithm dqn --out c.safetensors")
+	found = _json("inspect c.safetensors")
+	check_eq([found.kind, found.algorithm, found.observation_size], ["AgentPolicy", "DQN", 4])
+
+
+func test_resuming_in_a_new_process_keeps_the_return():
+	var first := _json("train own.tscn --steps 10000 --seed 1 --out a.safetensors")
+	var next := _json(
+		"train own.tscn --steps 11500 --resume a.safetensors --seed 2 --out b.safetensors"
+	)
+	check(next.steps == 11_500 and next.episodes < first.episodes + 12, str([first, next]))
+	check(next.mean_return >= first.mean_return, str([first, next]))
+	check(_json("evaluate own.tscn --policy b.safetensors --steps 2001 --seed 1").mean_return > 250)
+
+
+func test_inspect_reads_models_and_plain_tensors():
+	Sequential.mlp([2, 3, 1]).save_model(_game.root.path_join("m.safetensors"))
+	Noggin.save_tensors(_game.root.path_join("t.safetensors"), {a = Tensor.ones([2, 5])})
+	var model := _json("inspect m.safetensors")
+	check_eq([model.layers, model.parameters], [["Dense", "Relu", "Dense"], 13])
+	check_eq(_json("inspect t.safetensors").tensors, {a = [2, 5]})
+
+
+func test_failures_say_why():
+	var train := "train own.tscn --steps 10 --out a.safetensors "
+	for case in [
+		["train own.tscn --steps 10", 2, "--out"],
+		["train own.tscn --steps many --out a.safetensors", 2, "many"],
+		[train + "--set gama=1", 2, "gamma"],
+		[train + "--set gamma=2", 2, "0 to 1"],
+		[train + "--algorithm a2c", 2, "ppo"],
+		[train + "--algorithm sac", 1, "PPO or DQN"],
+		[train.replace("own", "missing"), 1, "missing.tscn"],
+		[train.replace("own", "empty"), 1, "LearningAgent"],
+		["evaluate own.tscn --steps 10 --policy missing.safetensors", 1, "no such file"],
+		["inspect own.tscn", 1, "scripts"],
+	]:
+		var run := _run(case[0] + " --json", false)
+		check(run.code == case[1] and case[2] in run.output.split("\n")[-1], str(run))
+	check(not _game.has("a.safetensors"))
+
+
+func _run(command: String, with_errors := true) -> Dictionary:
+	var engine := ["--quit-after", "5000000", "-s", "addons/noggin/cli.gd", "--"]
+	return _game.godot(engine + Array(command.split(" ", false)), with_errors)
+
+
+func _json(command: String) -> Dictionary:
+	var run := _run(command + " --json", false)
+	check(run.code == 0, str(run))
+	return JSON.parse_string(run.output.split("\n")[-1])
