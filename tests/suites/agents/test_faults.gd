@@ -1,6 +1,8 @@
 extends "res://support/agent_suite.gd"
 ## What goes wrong for users of other trainers.
 
+const ENEMY := preload("res://fixtures/agents/ppo.safetensors")
+
 
 ## Walks along three places, and stops on reaching the last. Every other episode starts there.
 class Walker:
@@ -177,7 +179,7 @@ func test_an_observation_that_changes_length_names_both():
 
 
 func test_an_enemy_learns_between_rounds_and_goes_on_from_a_save_game():
-	var original: AgentPolicy = preload("res://fixtures/agents/ppo.safetensors")
+	var original: AgentPolicy = ENEMY
 	var bytes := original.to_bytes()
 	var saved := PackedByteArray()
 	var chances := [original.probabilities([0.5, -0.5])[2]]

@@ -1,5 +1,6 @@
 extends "res://support/agent_suite.gd"
 
+const WITH_MEMORY := preload("res://fixtures/agents/memory.safetensors")
 const SEEN := [0.5, -0.5]
 
 
@@ -50,7 +51,7 @@ func test_mistakes_are_named():
 
 
 func test_every_way_of_saving_keeps_the_policy():
-	var policy: AgentPolicy = load("res://fixtures/agents/memory.safetensors").clone()
+	var policy: AgentPolicy = WITH_MEMORY.clone()
 	policy.user_data = {boss = "Ада"}
 	var folder := scratch_dir()
 	var copies := [policy.duplicate(), AgentPolicy.new()]
@@ -90,7 +91,7 @@ func test_many_threads_decide_at_once():
 
 
 func test_each_agents_memory_clears_at_its_own_episodes_end():
-	var policy: AgentPolicy = load("res://fixtures/agents/memory.safetensors")
+	var policy: AgentPolicy = WITH_MEMORY
 	var memory := policy.create_memory()
 	var series := range(6).map(func(_i): return policy.act(SEEN, true, null, memory))
 	check(series[0] != series[1])
