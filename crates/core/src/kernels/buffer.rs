@@ -20,6 +20,8 @@ struct Block {
     lines: Vec<Line>,
     /// These numbers as a packed matrix, kept until they next change.
     panels: OnceLock<Panels>,
+    /// Set by a writer that can tell without looking, until they next change.
+    is_known_finite: bool,
 }
 
 /// Free blocks, by the logarithm of their size.
@@ -70,9 +72,10 @@ impl Buffer {
             bail!("there is not enough memory for {} MB", bytes >> 20);
         }
         lines.resize(count, Line([0; 64]));
-        Ok(Self(Some(Arc::new(Block { lines, panels: OnceLock::new() }))))
+        Ok(Self(Some(Arc::new(Block { lines, panels: OnceLock::new(), is_known_finite: false }))))
     }
 
+    #[inline]
     pub fn for_floats(count: usize) -> Result<Self> {
         Self::new(count * size_of::<f32>())
     }
@@ -96,11 +99,27 @@ impl Buffer {
     /// Panics unless `is_unique`.
     #[inline]
     pub fn slice_mut<T: Pod>(&mut self) -> &mut [T] {
-        let block = self.0.as_mut().and_then(Arc::get_mut).expect("only an owner writes");
+        let block = self.block_mut();
         block.panels.take();
+        block.is_known_finite = false;
         bytemuck::cast_slice_mut(&mut block.lines)
     }
 
+    #[inline]
+    fn block_mut(&mut self) -> &mut Block {
+        self.0.as_mut().and_then(Arc::get_mut).expect("only an owner writes")
+    }
+
+    pub fn is_known_finite(&self) -> bool {
+        self.block().is_known_finite
+    }
+
+    /// Panics unless `is_unique`.
+    pub fn mark_finite(&mut self) {
+        self.block_mut().is_known_finite = true;
+    }
+
+    #[inline]
     pub fn panels(&self) -> &OnceLock<Panels> {
         &self.block().panels
     }

@@ -207,7 +207,7 @@ macro_rules! real {
 
 real!(f32;
     exponential: math::exp, exponential_minus_one: math::exp_m1, logarithm: math::ln,
-    erfc: math::erfc, hyperbolic_tangent: math::tanh::<false>, nearest_even: f32::round_ties_even;
+    erfc: math::erfc, hyperbolic_tangent: |x| math::tanh(super::Arithmetic::PLAIN, x), nearest_even: f32::round_ties_even;
     hyperbolic_tangents: math::tanhs, sines: math::sines, cosines: math::cosines
 );
 

@@ -85,6 +85,12 @@ impl Isa {
         }
     }
 
+    /// Worker threads would not follow `on_each`.
+    #[cfg(test)]
+    pub fn is_forced() -> bool {
+        FORCED.get().is_some()
+    }
+
     /// Runs `test` once on each path of this machine.
     #[cfg(test)]
     pub fn on_each(mut test: impl FnMut()) {
@@ -111,20 +117,57 @@ pub(super) fn dispatch<Op: WithSimd>(op: Op) -> Op::Output {
     }
 }
 
+/// Whether `S` is one of the processor's own instruction sets, and not plain Rust.
+#[inline(always)]
+pub(super) fn is_hardware<S: Simd>() -> bool {
+    #[cfg(test)]
+    if std::any::TypeId::of::<S>() == std::any::TypeId::of::<pulp::Scalar512b>() {
+        return false;
+    }
+    S::F32_LANES > 1
+}
+
+/// The instructions that a loop is being compiled with.
+#[derive(Clone, Copy)]
+pub struct Arithmetic {
+    can_fuse: bool,
+}
+
+impl Arithmetic {
+    pub const PLAIN: Self = Self { can_fuse: false };
+
+    /// `a * b + c`, as one instruction if there is one.
+    #[inline(always)]
+    pub fn multiply_add<T: num_traits::Float>(self, a: T, b: T, c: T) -> T {
+        if self.can_fuse { a.mul_add(b, c) } else { a * b + c }
+    }
+}
+
 /// Compiles `work` for each instruction set, so that its plain loops become SIMD, and runs the
 /// current one. It and all that it calls must be `#[inline(always)]`. Only f32 is worth the copies.
 #[inline(always)]
-pub fn vectorized<T: Element, R>(work: impl FnOnce() -> R) -> R {
+pub fn vectorized_with<T: Element, R>(work: impl FnOnce(Arithmetic) -> R) -> R {
     struct Work<F>(F);
-    impl<R, F: FnOnce() -> R> WithSimd for Work<F> {
+    impl<R, F: FnOnce(Arithmetic) -> R> WithSimd for Work<F> {
         type Output = R;
 
         #[inline(always)]
         fn with_simd<S: Simd>(self, _: S) -> R {
-            (self.0)()
+            (self.0)(Arithmetic { can_fuse: is_hardware::<S>() })
         }
     }
-    if const { matches!(T::DTYPE, super::DType::Float32) } { dispatch(Work(work)) } else { work() }
+    match const { matches!(T::DTYPE, super::DType::Float32) } {
+        true => dispatch(Work(work)),
+        false => work(Arithmetic::PLAIN),
+    }
+}
+
+#[inline(always)]
+pub fn vectorized<T: Element, R>(work: impl FnOnce() -> R) -> R {
+    vectorized_with::<T, R>(
+        #[inline(always)]
+        |_| work(),
+    )
 }
 
 #[inline]

@@ -3,10 +3,7 @@
 use std::f32::consts::{FRAC_1_SQRT_2, LOG2_E};
 use std::f64::consts as wide;
 
-use pulp::{Simd, WithSimd};
-
-use super::isa::dispatch;
-use super::{Number, reduce, update, zip_into};
+use super::{Arithmetic, Number, reduce, update, vectorized_with, zip_into};
 
 /// Adding this rounds to a whole number and leaves it in the low bits.
 const ROUNDER: f32 = 12_582_912.0;
@@ -87,9 +84,9 @@ pub fn erfc(x: f32) -> f32 {
     if x < 0.0 { 2.0 - tail } else { tail }
 }
 
-/// A minimax ratio of two polynomials in x². `FUSED` needs a hardware multiply-add to be fast.
+/// A minimax ratio of two polynomials in x².
 #[inline(always)]
-pub fn tanh<const FUSED: bool>(x: f32) -> f32 {
+pub fn tanh(arithmetic: Arithmetic, x: f32) -> f32 {
     const ABOVE: [f32; 5] = [1.0, 0.133_826_87, 0.003_497_457_6, 2.063_582_2e-5, 1.338_429e-8];
     const BELOW: [f32; 5] = [1.0, 0.467_160_08, 0.025_884_36, 3.288_517_5e-4, 7.790_249e-7];
     // At the clamp the ratio has passed 1, so the tails are exactly ±1.
@@ -97,27 +94,21 @@ pub fn tanh<const FUSED: bool>(x: f32) -> f32 {
     let square = x * x;
     let (mut above, mut below) = (ABOVE[4], BELOW[4]);
     for power in (0..4).rev() {
-        (above, below) = match FUSED {
-            true => (above.mul_add(square, ABOVE[power]), below.mul_add(square, BELOW[power])),
-            false => (above * square + ABOVE[power], below * square + BELOW[power]),
-        };
+        above = arithmetic.multiply_add(above, square, ABOVE[power]);
+        below = arithmetic.multiply_add(below, square, BELOW[power]);
     }
     clamp(x * above / below, -1.0, 1.0)
 }
 
 pub fn tanhs(values: &mut [f32]) {
-    struct Tanhs<'a>(&'a mut [f32]);
-    impl WithSimd for Tanhs<'_> {
-        type Output = ();
-
+    vectorized_with::<f32, _>(
         #[inline(always)]
-        fn with_simd<S: Simd>(self, _: S) {
-            for x in self.0 {
-                *x = if S::F32_LANES > 1 { tanh::<true>(*x) } else { tanh::<false>(*x) };
+        move |arithmetic| {
+            for x in values {
+                *x = tanh(arithmetic, *x);
             }
-        }
-    }
-    dispatch(Tanhs(values));
+        },
+    );
 }
 
 pub fn sines(values: &mut [f32]) {
@@ -172,6 +163,7 @@ fn regular_power(base: f32, exponent: f32) -> f32 {
     if base > 0.0 { size } else { of_negative }
 }
 
+#[allow(clippy::redundant_closure, reason = "only a closure can be forced inline")]
 pub fn powers([bases, exponents]: [&[f32]; 2], out: &mut [f32]) {
     zip_into(
         [bases, exponents],

@@ -14,7 +14,7 @@ mod unary;
 pub use binary::{Binary, Comparison};
 pub use buffer::Buffer;
 pub use element::{DType, Element, Number, Real};
-pub use isa::{Isa, update, update_with, vectorized, zip_into};
+pub use isa::{Arithmetic, Isa, update, update_with, vectorized, vectorized_with, zip_into};
 pub use peak::multiply_add_burst;
 pub use transpose::transpose;
 pub use unary::Unary;

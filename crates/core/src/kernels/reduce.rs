@@ -24,6 +24,8 @@ fn fold_run<T: Element>(
                 lanes[lane] = join(lanes[lane], map(chunk[lane]));
             }
         }
+        // Seeing the steps below, the compiler would vectorize the loop above far worse.
+        let lanes = std::hint::black_box(lanes);
         let quarter: [T; LANES / 4] = std::array::from_fn(|lane| {
             join(join(lanes[lane], lanes[lane + 8]), join(lanes[lane + 16], lanes[lane + 24]))
         });

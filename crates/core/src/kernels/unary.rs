@@ -75,16 +75,19 @@ impl Unary {
     }
 
     fn run<T: Real>(self, pass: Pass<T>) {
+        // A choice between the old value and a new one would compile to a masked store, which is
+        // very slow on AMD. Multiplying by a 1 that the compiler cannot see prevents that.
+        let hidden_one = std::hint::black_box(T::one());
         macro_rules! rule {
             (|$x:ident| $value:expr, $($derivative:tt)+) => {
-                rule!(sliced |values| update(values, #[inline(always)] move |$x: T| $value),
+                rule!(sliced |values| update(values, #[inline(always)] move |$x: T| $value * hidden_one),
                     $($derivative)+)
             };
             (sliced $forward:expr, |$g:tt, $kept:tt| $gradient:expr) => {
                 match pass {
                     Pass::Forward(values) => $forward(values),
                     Pass::Backward(gradients, kept) => {
-                        update_with(gradients, kept, #[inline(always)] move |$g, $kept| $gradient)
+                        update_with(gradients, kept, #[inline(always)] move |$g, $kept| $gradient * hidden_one)
                     }
                 }
             };

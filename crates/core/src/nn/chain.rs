@@ -81,6 +81,7 @@ impl<'a> Chain<'a> {
             let left =
                 Matrix::new(if step.tensors.start == 0 { inputs } else { from }, rows, depth);
             let product = Product::new(left, weight.matrix().transposed())
+                .skipping_zeros()
                 .packed(weight.panels(rows)?)
                 .plus(Start::Bias(bias.values()))
                 .then(steps.get(index + 1).and_then(|next| next.activation()));

@@ -1,6 +1,10 @@
 //! Lets a background trainer change many tensors at once, as readers see it.
 
+use std::time::Duration;
+
 use parking_lot::RwLock;
+
+const PATIENCE: Duration = Duration::from_secs(5);
 
 static PUBLICATION: RwLock<()> = RwLock::new(());
 
@@ -12,6 +16,7 @@ pub fn steady() -> impl Sized {
 
 /// Runs `swap` while nobody reads. It must be brief: prepare the new values beforehand.
 pub fn publish<R>(swap: impl FnOnce() -> R) -> R {
-    let _alone = PUBLICATION.write();
+    // A reader may be a script's layer that waits for this very thread, so do not wait for ever.
+    let _alone = PUBLICATION.try_write_for(PATIENCE);
     swap()
 }

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
+use super::layout::dims;
 use super::{Dims, Tensor, Variable};
 use crate::{DType, Result, deep_drop};
 
@@ -52,10 +53,10 @@ pub(super) struct Edge {
     pub dtype: DType,
 }
 
-/// One gradient for each input that needs one. It may have the broadcast shape and the promoted
-/// dtype: the backward walk undoes both.
-pub(super) type InputGradients = SmallVec<[Option<Tensor>; 3]>;
-type Derivative = dyn Fn(Tensor, &[Option<Edge>]) -> Result<InputGradients> + Send + Sync;
+/// Takes an input's gradient, which may have the broadcast shape and the promoted dtype: the
+/// backward walk undoes both.
+type Sink<'a> = &'a mut dyn FnMut(&Option<Edge>, Option<Tensor>) -> Result<()>;
+type Derivative = dyn Fn(Tensor, &[Option<Edge>], Sink) -> Result<()> + Send + Sync;
 
 pub(super) struct Rule<Function: ?Sized = Derivative> {
     pub inputs: SmallVec<[Option<Edge>; 3]>,
@@ -103,9 +104,12 @@ impl Tensor {
             return self;
         }
         let derivative = derivative(&self);
-        self.attach(name, &inputs, move |gradient, edges| {
+        self.attach(name, &inputs, move |gradient, edges, send| {
             let needed = std::array::from_fn(|index| edges[index].is_some());
-            Ok(derivative(gradient, needed)?.into_iter().collect())
+            derivative(gradient, needed)?
+                .into_iter()
+                .zip(edges)
+                .try_for_each(|(gradient, edge)| send(edge, gradient))
         })
     }
 
@@ -134,7 +138,12 @@ impl Tensor {
         derivative: impl Fn(Self) -> Result<Vec<Option<Self>>> + Send + Sync + 'static,
     ) -> Self {
         match tracks(inputs) {
-            true => self.detach().attach(name, inputs, move |g, _| Ok(derivative(g)?.into())),
+            true => self.detach().attach(name, inputs, move |gradient, edges, send| {
+                derivative(gradient)?
+                    .into_iter()
+                    .zip(edges)
+                    .try_for_each(|(gradient, edge)| send(edge, gradient))
+            }),
             false => self.detach(),
         }
     }
@@ -143,21 +152,23 @@ impl Tensor {
         mut self,
         name: &'static str,
         inputs: &[&Self],
-        derivative: impl Fn(Self, &[Option<Edge>]) -> Result<InputGradients> + Send + Sync + 'static,
+        derivative: impl Fn(Self, &[Option<Edge>], Sink) -> Result<()> + Send + Sync + 'static,
     ) -> Self {
         static NEXT_ORDER: AtomicU64 = AtomicU64::new(0);
         if self.dtype.is_float() {
-            let inputs = inputs.iter().map(|input| input.edge()).collect();
-            let rule: Arc<Rule> = Arc::new(Rule { inputs, derivative });
+            let mut edges = SmallVec::new();
+            inputs.iter().for_each(|input| edges.push(input.edge()));
+            let rule: Arc<Rule> = Arc::new(Rule { inputs: edges, derivative });
             let order = NEXT_ORDER.fetch_add(1, Relaxed);
             self.origin = Some(Origin::Op(Arc::new(Node { name, order, rule: Some(rule).into() })));
         }
         self
     }
 
+    #[inline]
     pub(super) fn edge(&self) -> Option<Edge> {
         let origin = self.origin.clone()?;
-        Some(Edge { origin, shape: Dims::from_slice(self.shape()), dtype: self.dtype })
+        Some(Edge { origin, shape: dims(self.shape()), dtype: self.dtype })
     }
 
     /// These values with the history of `other`, whose gradient will have this shape.

@@ -1,11 +1,24 @@
 //! Shapes and strides: where in its storage each element of a tensor is.
 
+use std::iter::zip;
+
 use smallvec::SmallVec;
 
 use crate::limits::{MAX_ELEMENTS, MAX_RANK};
 use crate::{Result, bail, ensure};
 
 pub type Dims = SmallVec<[usize; 4]>;
+
+/// `Dims::from_slice` without its call of `memcpy`, which is much of a small op's time.
+#[inline]
+pub fn dims(sizes: &[usize]) -> Dims {
+    match *sizes {
+        [] => Dims::new(),
+        [a] => Dims::from_buf_and_len([a, 0, 0, 0], 1),
+        [a, b] => Dims::from_buf_and_len([a, b, 0, 0], 2),
+        _ => Dims::from_slice(sizes),
+    }
+}
 
 /// The number of elements in a shape, if it is within the limits.
 #[inline]
@@ -37,7 +50,7 @@ pub fn axis_among(axis: i64, count: usize, shape: &[usize]) -> Result<usize> {
 /// The shape that both broadcast to, as in NumPy.
 pub fn broadcast(a: &[usize], b: &[usize]) -> Result<Dims> {
     let (long, short) = if a.len() >= b.len() { (a, b) } else { (b, a) };
-    let mut shape = Dims::from_slice(long);
+    let mut shape = dims(long);
     for (size, &other) in shape.iter_mut().rev().zip(short.iter().rev()) {
         ensure!(
             *size == other || *size == 1 || other == 1,
@@ -55,27 +68,22 @@ pub struct Layout {
 }
 
 impl Clone for Layout {
-    /// `SmallVec::clone` goes element by element.
     #[inline]
     fn clone(&self) -> Self {
-        let copy = |dims: &Dims| match **dims {
-            [a] => Dims::from_buf_and_len([a, 0, 0, 0], 1),
-            [a, b] => Dims::from_buf_and_len([a, b, 0, 0], 2),
-            _ => Dims::from_slice(dims),
-        };
-        Self { shape: copy(&self.shape), strides: copy(&self.strides), offset: self.offset }
+        Self { shape: dims(&self.shape), strides: dims(&self.strides), offset: self.offset }
     }
 }
 
 impl Layout {
+    #[inline]
     pub fn row_major(shape: &[usize]) -> Result<Self> {
         element_count(shape)?;
-        let mut strides = Dims::from_slice(shape);
+        let mut strides = dims(shape);
         let mut step = 1;
         for stride in strides.iter_mut().rev() {
             (*stride, step) = (step, step * *stride);
         }
-        Ok(Self { shape: Dims::from_slice(shape), strides, offset: 0 })
+        Ok(Self { shape: dims(shape), strides, offset: 0 })
     }
 
     #[inline]
@@ -99,6 +107,12 @@ impl Layout {
     /// Whether it is row-major under some order of its axes.
     #[inline]
     pub fn is_dense(&self) -> bool {
+        if let ([rows, columns], [row_step, column_step]) = (&*self.shape, &*self.strides)
+            && ((*row_step, *column_step) == (*columns, 1)
+                || (*row_step, *column_step) == (1, *rows))
+        {
+            return true;
+        }
         let next = |step: usize, _| {
             self.long_axes().find(|(_, stride)| *stride == step).map(|(size, _)| step * size)
         };
@@ -107,10 +121,13 @@ impl Layout {
 
     #[inline]
     pub fn has_order_of(&self, other: &Self) -> bool {
-        self.shape.iter().eq(&other.shape) && self.long_axes().eq(other.long_axes())
+        let same = |a: &[usize], b: &[usize]| a.len() == b.len() && zip(a, b).all(|(a, b)| a == b);
+        same(&self.shape, &other.shape)
+            && (same(&self.strides, &other.strides) || self.long_axes().eq(other.long_axes()))
     }
 
     /// The layout for a copy: the same order if this is dense, otherwise row-major.
+    #[inline]
     pub fn packed(&self) -> Result<Self> {
         match self.is_dense() {
             true => Ok(Self { offset: 0, ..self.clone() }),
@@ -130,6 +147,7 @@ impl Layout {
         Ok(Self { shape: Dims::from_slice(shape), strides, offset: self.offset })
     }
 
+    #[inline]
     pub fn permuted(&self, axes: &[usize]) -> Self {
         let pick = |dims: &Dims| axes.iter().map(|axis| dims[*axis]).collect();
         Self { shape: pick(&self.shape), strides: pick(&self.strides), offset: self.offset }

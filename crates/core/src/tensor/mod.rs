@@ -14,6 +14,8 @@ mod ops;
 mod strided;
 mod variable;
 
+use std::borrow::Cow;
+
 pub use backward::Gradients;
 use graph::Origin;
 pub(crate) use graph::wanted;
@@ -38,6 +40,7 @@ pub struct Tensor {
 
 impl Tensor {
     /// `layout` must be dense and start at zero. The values are arbitrary until written.
+    #[inline]
     fn unfilled(layout: Layout, dtype: DType) -> Result<Self> {
         Ok(Self {
             buffer: Buffer::new(layout.count() * dtype.bytes())?,
@@ -48,13 +51,16 @@ impl Tensor {
     }
 
     /// A row-major tensor. `fill` must write every value.
+    #[inline]
     pub fn build<T: Element>(
         shape: &[usize],
         fill: impl FnOnce(&mut [T]) -> Result<()>,
     ) -> Result<Self> {
-        let mut tensor = Self::unfilled(Layout::row_major(shape)?, T::DTYPE)?;
-        fill(tensor.values_mut()?)?;
-        Ok(tensor)
+        let layout = Layout::row_major(shape)?;
+        let count = layout.count();
+        let mut buffer = Buffer::new(count * size_of::<T>())?;
+        fill(&mut buffer.slice_mut()[..count])?;
+        Ok(Self { buffer, dtype: T::DTYPE, layout, origin: None })
     }
 
     #[inline]
@@ -108,6 +114,7 @@ impl Tensor {
     }
 
     /// The values in storage order, which are copied first if shared or scattered.
+    #[inline]
     pub fn values_mut<T: Element>(&mut self) -> Result<&mut [T]> {
         assert_eq!(self.dtype, T::DTYPE);
         if !(self.buffer.is_unique() && self.layout.is_dense()) {
@@ -137,6 +144,7 @@ impl Tensor {
 
     /// `[out, in]` weights packed for products with `rows` rows, if that pays. The copy is kept
     /// until the weights change.
+    #[inline]
     pub(crate) fn panels(&self, rows: usize) -> Result<Option<&Panels>> {
         let (matrix, kept) = (self.matrix().transposed(), self.buffer.panels());
         if !Panels::would_help(rows, &matrix) {
@@ -174,12 +182,19 @@ impl Tensor {
         }
     }
 
+    #[inline]
+    pub fn is_dense(&self) -> bool {
+        self.layout.is_dense()
+    }
+
     /// Whether `values` of both line up, in dtype and in order.
+    #[inline]
     pub fn is_arranged_like(&self, other: &Self) -> bool {
         self.dtype == other.dtype && self.layout.has_order_of(&other.layout)
     }
 
     /// Stored so that `values` lines up with those of the dense tensor `other`.
+    #[inline]
     pub fn arranged_like(self, other: &Self) -> Result<Self> {
         if self.layout.has_order_of(&other.layout) {
             Ok(self)
@@ -189,6 +204,7 @@ impl Tensor {
     }
 
     /// The same values in row-major order, with no history.
+    #[inline]
     pub fn row_major(&self) -> Result<Self> {
         match self.layout.is_row_major() {
             true => Ok(self.detach()),
@@ -197,11 +213,19 @@ impl Tensor {
     }
 
     /// The same values with no gaps or repeats in storage, in any order, with no history.
+    #[inline]
     pub fn dense(&self) -> Result<Self> {
         if self.layout.is_dense() { Ok(self.detach()) } else { self.row_major() }
     }
 
+    /// `dense`, without even a clone if it is so already.
+    #[inline]
+    pub(crate) fn as_dense(&self) -> Result<Cow<'_, Self>> {
+        Ok(if self.layout.is_dense() { Cow::Borrowed(self) } else { Cow::Owned(self.row_major()?) })
+    }
+
     /// Row-major and of type `T`, with no history: ready for `values`.
+    #[inline]
     pub fn flat<T: Element>(&self) -> Result<Self> {
         match self.dtype == T::DTYPE {
             true => self.row_major(),

@@ -47,6 +47,7 @@ impl Variable {
     }
 
     /// Equal for clones only.
+    #[inline]
     pub fn id(&self) -> usize {
         Arc::as_ptr(&self.0).addr()
     }
@@ -82,6 +83,7 @@ impl Variable {
     }
 
     /// Changes values under the lock. The shape and dtype must stay.
+    #[inline]
     pub fn update<R>(&self, change: impl FnOnce(&mut Tensor) -> R) -> R {
         let mut state = self.0.write();
         state.version += 1;

@@ -11,7 +11,7 @@ use super::{Left, Matrix, Panels, Product, Start};
 use crate::Result;
 use crate::kernels::{Buffer, Unary, transpose};
 
-const BLOCK_DEPTH: usize = 272;
+const BLOCK_DEPTH: usize = 400;
 /// Half of a small second-level cache.
 const BLOCK_FLOATS: usize = 52 << 10;
 /// Rows that are activated together, while they are still in the first-level cache.
@@ -23,7 +23,7 @@ const STREAMED_DEPTH: usize = 16;
 const TURNING_COLUMNS: usize = 128;
 
 /// Cuts `0..length` into about equal parts of at most about `most`, each a multiple of `unit`.
-fn parts(length: usize, most: usize, unit: usize) -> impl Iterator<Item = Range<usize>> {
+pub fn parts(length: usize, most: usize, unit: usize) -> impl Iterator<Item = Range<usize>> {
     let size = match length <= most {
         true => length,
         false => length.div_ceil(length.div_ceil(most)).next_multiple_of(unit),
@@ -52,9 +52,7 @@ pub fn multiply<S: Simd>(simd: S, product: &Product, out: &mut [f32]) -> Result<
             let packed;
             let right = match product.panels {
                 Some(panels) => panels.part(terms.start, span.start),
-                None if is_in_place => {
-                    Right { data: block.data, panel_stride: width, row_stride: block.row_stride }
-                }
+                None if is_in_place => Right::in_place(&block, width),
                 None => {
                     packed = Panels::new(&block)?;
                     packed.part(0, 0)
@@ -91,7 +89,7 @@ pub fn multiply<S: Simd>(simd: S, product: &Product, out: &mut [f32]) -> Result<
 }
 
 /// Copies a column-major matrix into row-major order.
-fn turn(matrix: &Matrix) -> Result<Buffer> {
+pub fn turn(matrix: &Matrix) -> Result<Buffer> {
     let Matrix { data, rows, columns, column_stride, .. } = *matrix;
     let mut buffer = Buffer::for_floats(rows * columns)?;
     transpose(data, column_stride, [columns, rows], buffer.slice_mut(), columns);

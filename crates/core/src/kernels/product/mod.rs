@@ -5,8 +5,10 @@
 
 mod blocked;
 mod dots;
+mod nonzero;
 mod panels;
 mod row;
+mod sparse;
 #[cfg(test)]
 mod tests;
 mod tile;
@@ -127,8 +129,7 @@ impl Left<'_> {
 #[derive(Clone, Copy)]
 pub enum Start<'a> {
     Zero,
-    /// One value per column. This marks a layer, whose zero inputs are skipped, so an infinite
-    /// weight behind one gives no NaN.
+    /// One value per column.
     Bias(&'a [f32]),
     /// What the output holds already.
     Output,
@@ -161,12 +162,20 @@ pub struct Product<'a> {
     panels: Option<&'a Panels>,
     start: Start<'a>,
     activation: Option<Unary>,
+    skips_zeros: bool,
 }
 
 impl<'a> Product<'a> {
     #[inline]
     pub fn new(left: impl Into<Left<'a>>, right: Matrix<'a>) -> Self {
-        Self { left: left.into(), right, panels: None, start: Start::Zero, activation: None }
+        Self {
+            left: left.into(),
+            right,
+            panels: None,
+            start: Start::Zero,
+            activation: None,
+            skips_zeros: false,
+        }
     }
 
     #[inline]
@@ -177,6 +186,12 @@ impl<'a> Product<'a> {
     #[inline]
     pub fn then(self, activation: Option<Unary>) -> Self {
         Self { activation, ..self }
+    }
+
+    /// Lets terms whose left side is zero be left out, so that an infinity behind one gives no NaN.
+    #[inline]
+    pub fn skipping_zeros(self) -> Self {
+        Self { skips_zeros: true, ..self }
     }
 
     /// Reads the right side from `panels`, which were packed from it.
@@ -199,6 +214,8 @@ impl<'a> Product<'a> {
             return Ok(());
         }
         let threads = threads::worth(out.len() * depth).min(rows / (2 * tile::ROWS));
+        #[cfg(test)]
+        let threads = if super::Isa::is_forced() { 1 } else { threads };
         if threads <= 1 {
             return dispatch(Job(self, out));
         }
@@ -214,6 +231,15 @@ impl<'a> Product<'a> {
         if let Some(activation) = self.activation {
             activation.apply(out);
         }
+    }
+}
+
+/// A column times a row: the weights' gradient for one sample.
+#[inline(always)]
+fn outer(column: &Matrix, row: &[f32], out: &mut [f32]) {
+    for (index, out) in out.chunks_exact_mut(row.len()).enumerate() {
+        let factor = column.data[index * column.row_stride];
+        out.iter_mut().zip(row).for_each(|(out, value)| *out = factor * value);
     }
 }
 
@@ -239,6 +265,16 @@ impl WithSimd for Job<'_> {
                 }
             }
             _ => {}
+        }
+        if let Left::Strided(left) = &product.left {
+            if left.columns == 1 && right.column_stride == 1 && matches!(start, Start::Zero) {
+                outer(left, &right.data[..right.columns], out);
+                product.activate(out);
+                return Ok(());
+            }
+            if product.skips_zeros && sparse::pays(simd, left, right.columns) {
+                return sparse::multiply(simd, left, product, out);
+            }
         }
         blocked::multiply(simd, product, out)
     }

@@ -70,21 +70,32 @@ impl WithSimd for Pack<'_> {
             }
         }
         for (panel, out) in out.chunks_exact_mut(rows * width).enumerate().skip(copied) {
-            let from = &data[panel * width * column_stride..];
-            let used = width.min(columns - panel * width);
-            if used < width {
-                out.fill(0.0);
-            }
-            if row_stride == 1 {
-                transpose(from, column_stride, [used, rows], out, width);
-                continue;
-            }
-            for (row, out) in out.chunks_exact_mut(width).enumerate() {
-                for (column, out) in out[..used].iter_mut().enumerate() {
-                    *out = from[row * row_stride + column * column_stride];
-                }
-            }
+            pack(
+                &self.0.part(0..rows, panel * width..columns.min((panel + 1) * width)),
+                width,
+                out,
+            );
         }
         Ok(Panels { buffer, width, source: identity(self.0) })
+    }
+}
+
+/// Copies a matrix into rows of `width`, padded with zeros.
+#[inline(always)]
+fn pack(matrix: &Matrix, width: usize, out: &mut [f32]) {
+    let Matrix { data, rows, columns, row_stride, column_stride } = *matrix;
+    let out = &mut out[..rows * width];
+    if columns < width {
+        out.fill(0.0);
+    }
+    if row_stride == 1 && column_stride != 1 {
+        return transpose(data, column_stride, [columns, rows], out, width);
+    }
+    for (row, out) in out.chunks_exact_mut(width).enumerate() {
+        let from = &data[row * row_stride..];
+        match column_stride {
+            1 => out[..columns].copy_from_slice(&from[..columns]),
+            _ => (0..columns).for_each(|column| out[column] = from[column * column_stride]),
+        }
     }
 }

@@ -3,6 +3,7 @@
 
 use pulp::Simd;
 
+use super::nonzero::{self, Bits};
 use super::tile::{CONSECUTIVE, MAX_DEPTH, load, relu, store};
 use super::{Matrix, Product, Start};
 use crate::kernels::Unary;
@@ -10,7 +11,7 @@ use crate::kernels::Unary;
 /// Sums in flight: enough to keep the multipliers busy.
 const VECTORS: usize = 8;
 /// Rows read side by side: few enough for the prefetcher to follow.
-const STREAMS: usize = 8;
+const STREAMS: usize = 12;
 
 /// The right side must have vector rows.
 #[inline(always)]
@@ -24,16 +25,19 @@ pub fn multiply<S: Simd>(simd: S, inputs: &[f32], product: &Product, out: &mut [
         let terms = Terms { inputs, indices: &CONSECUTIVE[..depth], right };
         terms.add(simd, product.start, has_relu, out);
     } else {
-        let skips_zeros = matches!(product.start, Start::Bias(_));
         product.start.write(out, right.columns);
-        let mut indices = [0; 256];
-        for (part, inputs) in inputs.chunks(256).enumerate() {
+        let mut indices = [0; MAX_DEPTH];
+        for (part, values) in inputs.chunks(MAX_DEPTH).enumerate() {
             let mut count = 0;
-            for (index, input) in inputs.iter().enumerate() {
-                indices[count % 256] = index as u32;
-                count += usize::from(!skips_zeros | (input.to_bits() << 1 != 0));
+            for (block, values) in values.chunks(64).enumerate() {
+                let all = u64::MAX >> (64 - values.len());
+                for index in
+                    Bits(if product.skips_zeros { nonzero::mask(simd, values) } else { all })
+                {
+                    indices[count % MAX_DEPTH] = (part * MAX_DEPTH + block * 64 + index) as u32;
+                    count += 1;
+                }
             }
-            let right = right.part(part * 256..depth, 0..right.columns);
             for indices in indices[..count].chunks(STREAMS) {
                 Terms { inputs, indices, right }.add(simd, Start::Output, false, out);
             }

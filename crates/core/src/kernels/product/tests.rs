@@ -7,10 +7,12 @@ use super::*;
 use crate::kernels::Isa;
 use crate::random::{Generator, seeded};
 
-const ROWS: &[usize] = &[0, 1, 1, 1, 2, 3, 4, 5, 6, 7, 8, 9, 11, 12, 13, 14, 47, 48, 49, 101];
-const DEPTHS: &[usize] = &[0, 1, 2, 7, 8, 9, 15, 16, 17, 64, 255, 257, 272, 273, 513];
-const COLUMNS: &[usize] =
-    &[0, 1, 3, 4, 7, 8, 9, 15, 16, 17, 24, 31, 33, 41, 49, 63, 64, 65, 100, 128, 129, 250];
+const ROWS: &[usize] =
+    &[0, 1, 1, 1, 2, 3, 4, 5, 6, 7, 8, 9, 11, 12, 13, 14, 16, 47, 48, 49, 101, 257];
+const DEPTHS: &[usize] = &[0, 1, 2, 7, 8, 9, 15, 16, 17, 32, 64, 65, 255, 257, 400, 401, 513];
+const COLUMNS: &[usize] = &[
+    0, 1, 3, 4, 7, 8, 9, 15, 16, 17, 24, 31, 33, 41, 49, 63, 64, 65, 73, 88, 96, 100, 128, 129, 250,
+];
 
 fn numbers(count: usize, generator: &mut Generator) -> Vec<f32> {
     (0..count).map(|_| generator.random_range(-2..=2) as f32).collect()
@@ -29,7 +31,9 @@ fn operand([rows, columns]: [usize; 2], generator: &mut Generator) -> (Vec<f32>,
 fn check_random_product(generator: &mut Generator) {
     let [rows, depth, columns] =
         [ROWS, DEPTHS, COLUMNS].map(|sizes| *sizes.choose(generator).unwrap());
-    let (a, a_strides) = operand([rows, depth], generator);
+    let (mut a, a_strides) = operand([rows, depth], generator);
+    let zeros = *[0.0, 0.5, 0.5, 1.0].choose(generator).unwrap();
+    a.iter_mut().filter(|_| generator.random_bool(zeros)).for_each(|value| *value *= 0.0);
     let (b, b_strides) = operand([depth, columns], generator);
     let (bias, before) = (numbers(columns, generator), numbers(rows * columns, generator));
     let start = *[Start::Zero, Start::Bias(&bias), Start::Output].choose(generator).unwrap();
@@ -46,6 +50,7 @@ fn check_random_product(generator: &mut Generator) {
     let panels = is_packed.then(|| Panels::new(&right).unwrap());
     let mut out = before.clone();
     let product = Product::new(left, right).packed(panels.as_ref()).plus(start).then(activation);
+    let product = if generator.random_ratio(3, 4) { product.skipping_zeros() } else { product };
     product.write(&mut out).unwrap();
 
     for (at, actual) in out.into_iter().enumerate() {
@@ -76,7 +81,7 @@ fn check_random_product(generator: &mut Generator) {
 fn products_match_a_naive_loop_at_every_tile_edge() {
     Isa::on_each(|| {
         let mut generator = seeded(1);
-        (0..2500).for_each(|_| check_random_product(&mut generator));
+        (0..2000).for_each(|_| check_random_product(&mut generator));
     });
 }
 
@@ -86,10 +91,13 @@ fn a_row_has_the_same_bits_alone_in_a_batch_and_on_any_thread_count() {
     let mut floats = |count| (0..count).map(|_| generator.random::<f32>() - 0.5).collect();
     let (a, b, bias): (Vec<_>, Vec<_>, Vec<_>) =
         (floats(200 * 300), floats(301 * 210), floats(210));
+    let a: Vec<f32> = a.into_iter().map(|value| value.max(0.0)).collect();
     let run = |inputs: &[f32]| {
         let rows = inputs.len() / 300;
         let mut out = vec![0.0; rows * 210];
         let product = Product::new(Matrix::new(inputs, rows, 300), Matrix::new(&b, 300, 210));
+        let product =
+            if rows < 200 || threads::allowed() > 1 { product.skipping_zeros() } else { product };
         product.plus(Start::Bias(&bias)).write(&mut out).unwrap();
         out
     };

@@ -2,7 +2,8 @@
 
 use pulp::{Simd, WithSimd};
 
-use super::{Left, Start};
+use super::{Left, Matrix, Start};
+use crate::kernels::isa::is_hardware;
 
 pub const ROWS: usize = 6;
 /// The most terms that one pass adds.
@@ -34,6 +35,20 @@ pub struct Right<'a> {
     /// From one tile's columns to the next's.
     pub panel_stride: usize,
     pub row_stride: usize,
+}
+
+impl<'a> Right<'a> {
+    pub fn in_place(matrix: &Matrix<'a>, width: usize) -> Self {
+        Self { data: matrix.data, panel_stride: width, row_stride: matrix.row_stride }
+    }
+
+    /// Whether this many rows and columns can be read as whole vectors.
+    #[inline(always)]
+    pub fn covers<S: Simd>(&self, rows: usize, columns: usize) -> bool {
+        let last_panel = (columns - 1) / width::<S>();
+        let in_last = (columns - last_panel * width::<S>()).next_multiple_of(S::F32_LANES);
+        last_panel * self.panel_stride + (rows - 1) * self.row_stride + in_last <= self.data.len()
+    }
 }
 
 /// One pass over a part of the output.
@@ -95,12 +110,15 @@ pub unsafe fn store<S: Simd, const V: usize>(
     }
 }
 
-/// Keeps NaN, which `max` does not on every instruction set.
+/// Keeps NaN, which only x86's `max` is sure to, when it comes second.
 #[inline(always)]
 pub fn relu<S: Simd, const V: usize>(simd: S, vectors: &mut [S::f32s; V]) {
     let zero = simd.splat_f32s(0.0);
     for vector in vectors {
-        *vector = simd.select_f32s(simd.less_than_f32s(*vector, zero), zero, *vector);
+        *vector = match cfg!(target_arch = "x86_64") && is_hardware::<S>() {
+            true => simd.max_f32s(zero, *vector),
+            false => simd.select_f32s(simd.less_than_f32s(*vector, zero), zero, *vector),
+        };
     }
 }
 
@@ -108,11 +126,7 @@ impl Pass<'_> {
     /// Covers the output with full tiles, then narrower and shorter ones along its edges.
     pub fn run<S: Simd>(mut self, simd: S) {
         let ([rows, depth], width, lanes) = (self.left.size(), width::<S>(), S::F32_LANES);
-        let last_panel = (self.columns - 1) / width;
-        let right_end = last_panel * self.right.panel_stride
-            + (depth - 1) * self.right.row_stride
-            + (self.columns - last_panel * width).next_multiple_of(lanes);
-        assert!(right_end <= self.right.data.len());
+        assert!(self.right.covers::<S>(depth, self.columns));
         assert!((rows - 1) * self.out_stride + self.columns <= self.out.len());
         assert!(!matches!(self.start, Start::Bias(bias) if bias.len() < self.columns));
 
@@ -215,6 +229,7 @@ impl<const R: usize, const V: usize> WithSimd for Tiles<'_, '_, R, V> {
         let Self { pass, offsets, strip: Strip { panels, last_lanes }, rows } = self;
         let Pass { left, right, start, relu: has_relu, out_stride, .. } = *pass;
         let out = pass.out.as_mut_ptr();
+        let is_consecutive = matches!(left, Left::Strided(Matrix { column_stride: 1, .. }));
         for row in (rows[0]..rows[1]).step_by(R) {
             let left_rows: [*const f32; R] = std::array::from_fn(|index| match left {
                 Left::Strided(left) => {
@@ -243,15 +258,39 @@ impl<const R: usize, const V: usize> WithSimd for Tiles<'_, '_, R, V> {
                         }
                     }
                     let mut right_row = right.data.as_ptr().add(panel * right.panel_stride);
-                    for &offset in offsets {
-                        let factors = load::<S, V>(simd, right_row, S::F32_LANES);
-                        for (sums, left_row) in sums.iter_mut().zip(left_rows) {
-                            let value = simd.splat_f32s(*left_row.add(offset as usize));
-                            for (sum, factor) in sums.iter_mut().zip(factors) {
-                                *sum = simd.mul_add_e_f32s(value, factor, *sum);
+                    macro_rules! add_term {
+                        ($offset:expr) => {
+                            let factors = load::<S, V>(simd, right_row, S::F32_LANES);
+                            for (sums, left_row) in sums.iter_mut().zip(left_rows) {
+                                let value = simd.splat_f32s(*left_row.add($offset));
+                                for (sum, factor) in sums.iter_mut().zip(factors) {
+                                    *sum = simd.mul_add_e_f32s(value, factor, *sum);
+                                }
+                            }
+                            right_row = right_row.wrapping_add(right.row_stride);
+                        };
+                    }
+                    // Unrolled, and without the table where it can be: on a core that is shared
+                    // with another thread, every instruction counts.
+                    let (fours, rest) = match R >= 4 {
+                        true => offsets.as_chunks::<4>(),
+                        false => (&[][..], offsets),
+                    };
+                    if is_consecutive {
+                        for four in 0..fours.len() {
+                            for index in 0..4 {
+                                add_term!(4 * four + index);
                             }
                         }
-                        right_row = right_row.wrapping_add(right.row_stride);
+                    } else {
+                        for four in fours {
+                            for offset in four {
+                                add_term!(*offset as usize);
+                            }
+                        }
+                    }
+                    for offset in rest {
+                        add_term!(*offset as usize);
                     }
                     if has_relu {
                         for sums in &mut sums {

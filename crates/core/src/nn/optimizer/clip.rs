@@ -6,7 +6,7 @@ use crate::{DType, Result, Tensor, Variable, ensure, with_real};
 
 impl Tensor {
     pub fn sum_of_squares(&self) -> Result<f64> {
-        let sum = with_real!(self.dtype(), T => reduce::sum_of_squares::<T>(self.dense()?.values()).as_f64());
+        let sum = with_real!(self.dtype(), T => reduce::sum_of_squares::<T>(self.as_dense()?.values()).as_f64());
         // Large gradients are the ones to clip, and their squares can pass the range of f32.
         match sum.is_infinite() && self.dtype() == DType::Float32 {
             true => self.converted(DType::Float64)?.sum_of_squares(),

@@ -124,7 +124,9 @@ impl Slot {
         }
         let (count, had_moments) = (method.moments_in_use(settings), !self.moments.is_empty());
         with_real!(value.dtype(), T => {
-            value.values_mut::<T>()?;
+            if !value.is_dense() {
+                value.values_mut::<T>()?;
+            }
             while self.moments.len() < count {
                 self.moments.push(value.zeros_like()?);
             }

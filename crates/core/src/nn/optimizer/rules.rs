@@ -1,7 +1,7 @@
 //! Each method's update of one parameter, in a single pass over memory.
 
 use super::{Method, Settings};
-use crate::kernels::{Real, vectorized};
+use crate::kernels::{Arithmetic, Real, vectorized_with};
 
 pub struct Step<'a> {
     pub method: Method,
@@ -17,25 +17,25 @@ fn flushed<T: Real>(average: T) -> T {
     if average.abs() < T::min_positive_value() * T::from_f64(1e6) { T::zero() } else { average }
 }
 
-/// Sets each value to `rule(value, gradient, its moments)`.
+/// Sets each value to `rule(arithmetic, value, gradient, its moments)`.
 #[inline(always)]
 fn sweep<T: Real, const N: usize>(
     values: &mut [T],
     gradients: &[T],
     moments: &mut [&mut [T]],
-    rule: impl Fn(T, T, &mut [T; N]) -> T,
+    rule: impl Fn(Arithmetic, T, T, &mut [T; N]) -> T,
 ) {
     let mut moments = moments.iter_mut();
     let moments: [&mut [T]; N] = std::array::from_fn(|_| &mut **moments.next().expect("N moments"));
-    vectorized::<T, _>(
+    vectorized_with::<T, _>(
         #[inline(always)]
-        move || {
+        move |arithmetic| {
             let count = values.len();
             let (gradients, mut moments) =
                 (&gradients[..count], moments.map(|moment| &mut moment[..count]));
             for index in 0..count {
                 let mut own: [T; N] = std::array::from_fn(|which| moments[which][index]);
-                values[index] = rule(values[index], gradients[index], &mut own);
+                values[index] = rule(arithmetic, values[index], gradients[index], &mut own);
                 for (moment, own) in moments.iter_mut().zip(own) {
                     moment[index] = own;
                 }
@@ -51,19 +51,23 @@ impl Step<'_> {
             (Method::Sgd, _) => sweep(values, gradients, moments, self.sgd::<T, 1>()),
             (Method::RmsProp, 1) => sweep(values, gradients, moments, self.rms_prop::<T, 1>()),
             (Method::RmsProp, _) => sweep(values, gradients, moments, self.rms_prop::<T, 3>()),
-            (_, 2) => sweep(values, gradients, moments, self.adam::<T, 2>()),
-            _ => sweep(values, gradients, moments, self.adam::<T, 3>()),
+            // The usual case has a loop of its own, whose constants all fit into registers.
+            (_, 2) if self.settings.weight_decay == 0.0 => {
+                sweep(values, gradients, moments, self.adam::<T, 2, false>())
+            }
+            (_, 2) => sweep(values, gradients, moments, self.adam::<T, 2, true>()),
+            _ => sweep(values, gradients, moments, self.adam::<T, 3, true>()),
         }
     }
 
-    fn sgd<T: Real, const N: usize>(&self) -> impl Fn(T, T, &mut [T; N]) -> T {
+    fn sgd<T: Real, const N: usize>(&self) -> impl Fn(Arithmetic, T, T, &mut [T; N]) -> T {
         let Settings { learning_rate, weight_decay, momentum, dampening, nesterov, .. } =
             *self.settings;
         let admitted = if self.had_moments { 1.0 - dampening } else { 1.0 };
         let [rate, decay, momentum, admitted] =
             [learning_rate, weight_decay, momentum, admitted].map(T::from_f64);
         #[inline(always)]
-        move |value, gradient, moments| {
+        move |_, value, gradient, moments| {
             let mut direction = gradient + decay * value;
             if let [velocity] = moments.as_mut_slice() {
                 *velocity = flushed(momentum * *velocity + admitted * direction);
@@ -74,38 +78,48 @@ impl Step<'_> {
     }
 
     /// Kingma and Ba 2015, algorithm 1; AdamW is Loshchilov and Hutter 2019, algorithm 2.
-    fn adam<T: Real, const N: usize>(&self) -> impl Fn(T, T, &mut [T; N]) -> T {
+    fn adam<T: Real, const N: usize, const DECAYS: bool>(
+        &self,
+    ) -> impl Fn(Arithmetic, T, T, &mut [T; N]) -> T {
         let Settings { learning_rate, weight_decay, beta1, beta2, eps, .. } = *self.settings;
         let (shrink, decay) = match self.method {
             Method::AdamW => (1.0 - learning_rate * weight_decay, 0.0),
             _ => (1.0, weight_decay),
         };
         // Both bias corrections are folded into the rate and epsilon.
-        let [first, second] = [beta1, beta2].map(|beta| 1.0 - beta.powf(self.number as f64));
+        let [first, second] =
+            [beta1, beta2].map(|beta| 1.0 - beta.powi(self.number.try_into().unwrap_or(i32::MAX)));
         let [rate, eps] =
             [learning_rate / first, eps].map(|size| T::from_f64(size * second.sqrt()));
         let [shrink, decay, beta1, beta2, new1, new2] =
             [shrink, decay, beta1, beta2, 1.0 - beta1, 1.0 - beta2].map(T::from_f64);
+        let floor = T::min_positive_value() + T::min_positive_value();
         #[inline(always)]
-        move |value, gradient, moments| {
-            let gradient = gradient + decay * value;
-            moments[0] = flushed(beta1 * moments[0] + new1 * gradient);
-            moments[1] = flushed(beta2 * moments[1] + new2 * gradient * gradient);
+        move |arithmetic, value, gradient, moments| {
+            let (value, gradient) = match DECAYS {
+                true => (shrink * value, arithmetic.multiply_add(decay, value, gradient)),
+                false => (value, gradient),
+            };
+            let mean = arithmetic.multiply_add(new1, gradient, beta1 * moments[0]);
+            // The floor keeps it from denormals, and is far below what epsilon hides.
+            let kept_squares = arithmetic.multiply_add(beta2, moments[1], floor);
+            moments[1] = arithmetic.multiply_add(new2 * gradient, gradient, kept_squares);
+            moments[0] = flushed(mean);
             if let [_, squares, largest] = moments.as_mut_slice() {
                 *largest = largest.larger(*squares);
             }
-            shrink * value - rate * moments[0] / (moments[N - 1].sqrt() + eps)
+            arithmetic.multiply_add(-rate, mean / (moments[N - 1].sqrt() + eps), value)
         }
     }
 
-    fn rms_prop<T: Real, const N: usize>(&self) -> impl Fn(T, T, &mut [T; N]) -> T {
+    fn rms_prop<T: Real, const N: usize>(&self) -> impl Fn(Arithmetic, T, T, &mut [T; N]) -> T {
         let Settings { learning_rate, weight_decay, momentum, alpha, eps, centered, .. } =
             *self.settings;
         let [rate, decay, momentum, alpha, new, eps, centring] =
             [learning_rate, weight_decay, momentum, alpha, 1.0 - alpha, eps, centered.into()]
                 .map(T::from_f64);
         #[inline(always)]
-        move |value, gradient, moments| {
+        move |_, value, gradient, moments| {
             let gradient = gradient + decay * value;
             moments[0] = flushed(alpha * moments[0] + new * gradient * gradient);
             let [squares, velocity, mean] = moments.as_mut_slice() else {

@@ -49,8 +49,9 @@ impl Tensor {
     }
 
     pub fn is_finite_everywhere(&self) -> Result<bool> {
-        let is_whole = !self.dtype.is_float();
-        Ok(is_whole || with_real!(self.dtype, T => reduce::all_finite::<T>(self.dense()?.values())))
+        let is_known = !self.dtype.is_float() || self.buffer.is_known_finite();
+        Ok(is_known
+            || with_real!(self.dtype, T => reduce::all_finite::<T>(self.as_dense()?.values())))
     }
 
     /// Whether `|self − other| ≤ absolute + relative·|other|` everywhere. An infinity is close to

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use crate::kernels::{DType, Element, vectorized};
-use crate::tensor::layout::{Layout, broadcast};
-use crate::tensor::{Dims, Tensor};
+use crate::tensor::Tensor;
+use crate::tensor::layout::{Layout, broadcast, dims};
 use crate::{Result, with_element};
 
 /// Values per call of a kernel when an operand is a single number, repeated.
@@ -21,12 +21,14 @@ pub fn promoted(operands: &[&Tensor]) -> DType {
     }
 }
 
+type Kernel<'a, T, Out, const N: usize> = &'a dyn Fn([&[T]; N], &mut [Out]);
+
 /// Converts and broadcasts the operands, and hands `kernel` matching slices of them.
 pub fn map<T: Element, Out: Element, const N: usize>(
     operands: [&Tensor; N],
-    kernel: &dyn Fn([&[T]; N], &mut [Out]),
+    kernel: Kernel<T, Out, N>,
 ) -> Result<Tensor> {
-    let mut shape = Dims::from_slice(operands[0].shape());
+    let mut shape = dims(operands[0].shape());
     for operand in &operands[1..] {
         shape = broadcast(&shape, operand.shape())?;
     }

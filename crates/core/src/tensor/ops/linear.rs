@@ -2,8 +2,9 @@
 
 use crate::kernels::product::{Matrix, Product, Start};
 use crate::kernels::{DType, Number, Unary, reduce};
+use crate::tensor::Tensor;
 use crate::tensor::graph::{tracks, wanted};
-use crate::tensor::{Dims, Tensor};
+use crate::tensor::layout::dims;
 use crate::{Result, ensure};
 
 impl Tensor {
@@ -16,12 +17,13 @@ impl Tensor {
             "got an input of shape {own:?}, but the layer takes {inputs} values along the last axis"
         );
         let (x, rows) = (self.flat::<f32>()?, self.count() / inputs);
-        let mut shape = Dims::from_slice(own);
+        let mut shape = dims(own);
         shape[own.len() - 1] = outputs;
         // Weights that are being trained change before a packed copy could pay.
         let panels = if tracks(&[weight]) { None } else { weight.panels(rows)? };
         let result = Self::build(&shape, |out| {
-            let product = Product::new(x.rows(inputs), weight.matrix().transposed());
+            let product =
+                Product::new(x.rows(inputs), weight.matrix().transposed()).skipping_zeros();
             product.packed(panels).plus(Start::Bias(bias.values())).then(activation).write(out)
         })?;
         Ok(result.record("linear", [self, weight, bias], |result| {
@@ -32,11 +34,27 @@ impl Tensor {
                     None => gradient.row_major()?,
                 };
                 let of_result = gradient.rows(outputs);
-                let of_input =
-                    || Self::product(x.shape(), Product::new(of_result, weight.matrix()));
+                let of_input = || {
+                    Self::product(
+                        x.shape(),
+                        Product::new(of_result, weight.matrix()).skipping_zeros(),
+                    )
+                };
                 let of_weight = || {
-                    let product = Product::new(x.rows(inputs).transposed(), of_result);
-                    Ok(Self::product(&[inputs, outputs], product)?.permuted(&[1, 0]))
+                    let product =
+                        Product::new(x.rows(inputs).transposed(), of_result).skipping_zeros();
+                    let mut sums = Self::product(&[inputs, outputs], product)?;
+                    // No sum exceeds the product of both sides' norms. With few rows those are
+                    // far less to read than the sums, which the optimizer would have to check.
+                    let squares = |side: &Self| reduce::sum_of_squares::<f32>(side.values());
+                    if 4 * (x.count() + gradient.count()) < sums.count()
+                        && (squares(&x) * squares(&gradient)).is_finite()
+                    {
+                        sums.buffer.mark_finite();
+                    }
+                    sums.layout.shape.swap(0, 1);
+                    sums.layout.strides.swap(0, 1);
+                    Ok(sums)
                 };
                 Ok([
                     wanted(needed[0], of_input)?,
@@ -60,8 +78,8 @@ impl Tensor {
     /// Sums the rows of `rows(width)`.
     pub(super) fn column_sums(&self, width: usize) -> Result<Self> {
         debug_assert_eq!(self.dtype, DType::Float32);
-        if self.shape() == [width] {
-            return Ok(self.clone());
+        if self.count() == width {
+            return self.reshape(&[width]);
         }
         Self::build(&[width], |out| {
             reduce::fold_rows(self.values(), out, 0.0, f32::plus);

@@ -57,7 +57,7 @@ impl Tensor {
 
     /// Turns this gradient of an op's result into that of its operand, in place if it can.
     pub fn through(self, op: Unary, kept: &Self) -> Result<Self> {
-        let kept = kept.dense()?;
+        let kept = kept.as_dense()?;
         let mut gradient = self.arranged_like(&kept)?;
         with_real!(kept.dtype, T => op.backpropagate::<T>(gradient.values_mut()?, kept.values()));
         Ok(gradient)
