@@ -7,7 +7,7 @@ use godot::meta::error::ConvertError;
 use godot::meta::shape::GodotShape;
 use godot::prelude::*;
 use noggin_core::tensor::Dims;
-use noggin_core::{Result, bail, error};
+use noggin_core::{Result, bail, ensure, error};
 use smallvec::SmallVec;
 
 use crate::script;
@@ -59,13 +59,20 @@ unsafe impl GodotImmutable for Optional {}
 pub fn describe(value: &Variant) -> String {
     match value.get_type() {
         VariantType::NIL => "null".into(),
-        VariantType::OBJECT => {
-            value.try_to().map_or_else(|_| "a freed object".into(), |object| script::name(&object))
-        }
+        VariantType::OBJECT => value
+            .try_to()
+            .map_or_else(|_| "a freed object".into(), |object| describe_object(&object)),
         kind @ (VariantType::INT | VariantType::FLOAT | VariantType::BOOL) => {
             format!("the {} {value}", godot::global::type_string(kind.ord().into()))
         }
         kind => godot::global::type_string(kind.ord().into()).to_string(),
+    }
+}
+
+fn describe_object(object: &Gd<Object>) -> String {
+    match script::script_of(object) {
+        Some(_) => format!("{} (a {})", script::name(object), object.get_class()),
+        None => script::name(object),
     }
 }
 
@@ -114,6 +121,7 @@ pub fn with_floats<R>(value: &Variant, use_them: impl FnOnce(&[f32]) -> Result<R
     if value.get_type() == VariantType::PACKED_FLOAT32_ARRAY {
         return use_them(value.to::<PackedFloat32Array>().as_slice());
     }
+    ensure!(!value.is_nil(), "got null; give a flat array of numbers");
     let numbers = super::operand(value)?;
     // Vectors and colours in a packed array are rows, and can only mean their components in order.
     let is_nested = value.get_type() == VariantType::ARRAY && numbers.rank() > 1;

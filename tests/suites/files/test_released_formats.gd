@@ -1,0 +1,24 @@
+extends "res://support/suite.gd"
+## Files that releases wrote must open in every later one. Add samples; never change these.
+
+const SAMPLES := "res://fixtures/formats"
+
+
+func test_every_version_s_samples_give_their_recorded_outputs():
+	for version in DirAccess.get_directories_at(SAMPLES):
+		var folder = SAMPLES.path_join(version)
+		var expected = JSON.parse_string(FileAccess.get_file_as_string(folder + "/expected.json"))
+		for sample in expected:
+			for extension in ["safetensors", "tres"]:
+				var path = "%s/%s.%s" % [folder, sample, extension]
+				var model = load(path)
+				check_close(
+					model.predict(expected[sample].input), expected[sample].output, 1e-5, path
+				)
+				check_eq(model.user_data, expected[sample].user_data, path)
+
+
+func test_a_layer_that_appears_twice_is_still_one_layer():
+	for extension in ["safetensors", "tres"]:
+		var inner = load(SAMPLES + "/1/images." + extension).layers[8]
+		check(inner.layers[0] == inner.layers[2])
