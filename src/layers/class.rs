@@ -118,7 +118,7 @@ macro_rules! layer_class {
             #[var(get, set = $property)]
             $property: PhantomVar<$Property>,)*)?
             /// The settings and weights, as scenes and resource files store them.
-            #[var(get, set = stored_layer, usage_flags = [STORAGE])]
+            #[var(get, set = stored_layer, usage_flags = [STORAGE, INTERNAL])]
             stored_layer: PhantomVar<PackedByteArray>,
             pub state: $crate::layers::LayerState,
             base: Base<Resource>,

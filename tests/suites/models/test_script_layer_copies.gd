@@ -53,5 +53,6 @@ func test_a_layer_that_calls_its_own_model_is_one_error():
 
 func test_a_parameter_is_the_same_object_each_time():
 	var model = Sequential.create([Dense.create(2, 2), Block.new()])
-	check(model.parameters() == model.parameters())
+	var first = model.parameters()
+	check(model.parameters() == first)
 	check(model.parameters()[0] == model.layers[0].parameters()[0])

@@ -1,4 +1,5 @@
-//! A few rows times a transposed matrix, as dot products: the backward pass of a small batch.
+//! A few rows times a transposed matrix, as dot products: the backward pass of a small batch, or
+//! a layer with a single output.
 
 use pulp::Simd;
 

@@ -1,7 +1,7 @@
 //! f32 matrix products, with the bias and the activation fused in.
 //!
-//! Tiles and single rows both add each output's terms in order, so a result does not depend on
-//! the batch that it is in, the blocking or the number of threads.
+//! A layer's terms are added in one order, so its result does not depend on the batch that it is
+//! in, the blocking or the number of threads.
 
 mod blocked;
 mod dots;
@@ -251,6 +251,24 @@ impl WithSimd for Job<'_> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> Result<()> {
         let Self(product @ Product { right, start, .. }, out) = self;
+        // A single output would leave all but one lane idle, so both sides swap places.
+        if let (Left::Strided(left), 1, 1) = (&product.left, right.columns, right.row_stride) {
+            let (weights, samples) = (right.transposed(), left.transposed());
+            if left.column_stride == 1 && left.columns >= 2 * S::F32_LANES {
+                start.write(out, 1);
+                dots::add(simd, &weights, &samples, out);
+                product.activate(out);
+                return Ok(());
+            }
+            if left.column_stride != 1
+                && samples.has_vector_rows(S::F32_LANES)
+                && matches!(start, Start::Zero)
+            {
+                let swapped = Product::new(weights, samples).then(product.activation);
+                row::multiply(simd, &weights.data[..weights.columns], &swapped, out);
+                return Ok(());
+            }
+        }
         match &product.left {
             Left::Strided(left) if left.column_stride == 1 => {
                 if left.rows == 1 && right.has_vector_rows(S::F32_LANES) {
