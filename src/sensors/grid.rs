@@ -102,8 +102,10 @@ impl Layout for Grid {
         let (size, from_world) =
             (self.grid_size.to_vector3() * self.cell_size, pose.affine_inverse());
         let probe = Probe::Box { size: (pose * Aabb::new(-size / 2.0, size)).size };
-        // The survey only spares the engine the cells that are far from every shape.
-        let boxes = world.survey(probe, pose.origin, points.len()).map(|solids| {
+        // The survey only spares the engine the cells that are far from every shape. In 3D it
+        // would pass over one-sided faces that some cells can see.
+        let solids = P::IS_FLAT.then(|| world.survey(probe, pose.origin, points.len())).flatten();
+        let boxes = solids.map(|solids| {
             solids.iter().map(|(solid, _)| solid.bounds(from_world)).collect::<Vec<_>>()
         });
         world.set_cell_size(self.cell_size * TESTED_SHARE);
@@ -111,7 +113,7 @@ impl Layout for Grid {
             let cell = Aabb::new(*centre - self.cell_size / 2.0, self.cell_size);
             let is_near = |other: &Aabb| {
                 let gap = (other.position - cell.end()).coord_max(cell.position - other.end());
-                gap.to_array()[..self.axes()].iter().all(|gap| *gap <= 0.0)
+                gap.x <= 0.0 && gap.y <= 0.0
             };
             if boxes.as_ref().is_none_or(|boxes| boxes.iter().any(is_near))
                 && let Some(groups) = world.occupants(Transform3D::new(pose.basis, pose * *centre))

@@ -44,16 +44,15 @@ fn slices(degrees: f64, count: i64) -> impl Iterator<Item = (real, real)> {
     })
 }
 
-/// The smaller of a ball and a box around the rays, and its centre's offset from their origin.
+/// A ball or a box around the rays, and its centre's offset from their origin. In 3D it must be
+/// centred there, since a query passes over one-sided faces that its centre is behind.
 fn enclosing(steps: &[Vector3], is_flat: bool) -> (Probe, Vector3) {
     let longest = steps.iter().map(|step| step.length_squared()).fold(0.0, real::max).sqrt();
     // With some thickness, even for a single ray.
     let bounds = bounds_of(steps.iter().copied().chain([Vector3::ZERO])).grow(longest * 0.005);
-    let Vector3 { x, y, z } = bounds.size / longest;
-    let box_over_ball = if is_flat { x * y } else { x * y * z * 0.75 } / real_consts::PI;
-    match box_over_ball > 1.0 {
-        true => (Probe::Ball { radius: longest * 1.005 }, Vector3::ZERO),
-        false => (Probe::Box { size: bounds.size }, bounds.center()),
+    match is_flat && bounds.size.x * bounds.size.y < real_consts::PI * longest * longest {
+        true => (Probe::Box { size: bounds.size }, bounds.center()),
+        false => (Probe::Ball { radius: longest * 1.005 }, Vector3::ZERO),
     }
 }
 

@@ -88,11 +88,12 @@ impl<L: Layout, P: Physics> Sensor<L, P> {
     }
 
     pub fn observe(&mut self, node: &Gd<P::Node>, is_top_level: bool) -> Result<&[f32]> {
-        let plain = node.clone().upcast::<Node>();
+        let plain = node.upcast_ref::<Node>();
         ensure!(plain.is_inside_tree(), "the sensor is not in the scene tree; add it first");
         if self.world.is_none() {
-            self.world = Some(self.surroundings(&plain));
-            if let Some(warning) = Self::parent_warning(&plain, is_top_level)
+            let node = node.clone().upcast::<Node>();
+            self.world = Some(self.surroundings(&node));
+            if let Some(warning) = Self::parent_warning(&node, is_top_level)
                 && !std::mem::replace(&mut self.has_warned, true)
             {
                 godot_warn!("{}: {warning}", plain.get_path());

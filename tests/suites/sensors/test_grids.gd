@@ -73,3 +73,11 @@ func test_shapes_that_are_not_simple_are_seen():
 	var grid = sensor("OccupancySensor2D", {"grid_size": Vector2i(2, 3)})
 	await settle()
 	check_eq(grid.observe(), [0, 0, 0, 0, 1, 1])
+
+
+func test_a_one_sided_wall_is_seen_by_a_grid_whose_centre_is_behind_it():
+	var faces := [Vector3(-30, -30, 0), Vector3(0, 30, 0), Vector3(30, -30, 0)]
+	place("ConcavePolygonShape3D", {"data": faces}, Vector3(0, 0, 0.8))
+	var grid = sensor("OccupancySensor3D", {"grid_size": Vector3i(1, 1, 3)})
+	await settle()
+	check_eq(grid.observe(), [0, 0, 1])

@@ -151,3 +151,26 @@ func engine_ray(rays, index: int) -> float:
 	var world = rays.get_world_2d() if is_2d else rays.get_world_3d()
 	var hit: Dictionary = world.direct_space_state.intersect_ray(query)
 	return 1.0 - hit.position.distance_to(query.from) / rays.ray_length if hit else 0.0
+
+
+func test_scaled_shapes_and_soft_bodies_are_left_to_the_engine():
+	place("CircleShape2D", {"radius": 10}, Vector2(100, 0)).scale = Vector2(3, 1)
+	var flat = sensor("RaySensor2D", {"ray_count": 1, "ray_length": 100})
+	var cloth = make("SoftBody3D", {"mesh": QuadMesh.new(), "position": Vector3(0.1, 0.2, -4)})
+	add_child(cloth)
+	var deep = sensor("RaySensor3D", {"ray_count": 1})
+	await settle()
+	check_close(flat.observe(), [0.3])
+	check(engine_ray(deep, 0) > 0, "the cloth is in view")
+	check_close(deep.observe(), [engine_ray(deep, 0)])
+
+
+func test_a_one_sided_wall_is_seen_at_every_distance():
+	var faces := [Vector3(-30, -30, 0), Vector3(0, 30, 0), Vector3(30, -30, 0)]
+	place("ConcavePolygonShape3D", {"data": faces}, Vector3.ZERO)
+	await settle()
+	for distance in [0.5, 2.0, 4.0, 6.0, 9.5]:
+		for count in [1, 5]:
+			var rays = sensor("RaySensor3D", {"ray_count": count, "field_of_view": 60})
+			rays.position.z = distance
+			check_close(rays.observe()[count / 2], 1 - distance / 10, 1e-4)
