@@ -24,6 +24,8 @@ func _call(type: String, method: Dictionary, generator: RandomNumberGenerator, f
 	var object = _receiver(type, generator)
 	var arguments = []
 	var count = method.args.size() - generator.randi_range(0, method.default_args.size())
+	if method.name == "save_model":
+		count = 1  # Its default path is in the project.
 	for argument in method.args.slice(0, count):
 		var choices = _values(argument, object, folder)
 		arguments.append(choices[generator.randi() % choices.size()])
