@@ -10,6 +10,7 @@ mod files;
 mod gmind;
 mod layers;
 mod noggin;
+mod onnx;
 mod properties;
 mod report;
 mod script;
@@ -31,6 +32,7 @@ unsafe impl ExtensionLibrary for NogginExtension {
             report::attempt("NOGGIN_KERNEL", noggin_core::kernels::Isa::check_request);
             training::register_modes();
             files::register_formats();
+            onnx::register_loader();
         }
     }
 
@@ -38,6 +40,8 @@ unsafe impl ExtensionLibrary for NogginExtension {
         if stage == InitStage::Scene {
             training::stop_all_jobs();
             files::unregister_formats();
+            onnx::unregister_loader();
+            noggin_onnx::shut_down();
             noggin_core::threads::shut_down();
         }
     }

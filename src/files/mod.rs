@@ -12,7 +12,7 @@ use noggin_core::limits::MAX_FILE_BYTES;
 use noggin_core::{Result, bail, ensure, error};
 
 /// The path behind a `uid://`, which is what dragging a file into a script can give.
-fn resolved(path: &GString) -> GString {
+pub fn resolved(path: &GString) -> GString {
     let uids = ResourceUid::singleton();
     let id = uids.text_to_id(path);
     if uids.has_id(id) { uids.get_id_path(id) } else { path.clone() }

@@ -11,7 +11,7 @@ use crate::{convert, files, gmind};
 
 const KIND: &str = "Sequential";
 const READ: &[&str] = &["safetensors", "gmind"];
-const WRITTEN: &[&str] = &["safetensors", "gmind", "tres", "res"];
+const WRITTEN: &[&str] = &["safetensors", "gmind", "onnx", "tres", "res"];
 
 impl Sequential {
     fn to_archive(&self) -> Result<Archive> {
@@ -42,6 +42,7 @@ impl Sequential {
         files::save(path, WRITTEN, |extension| match extension {
             "safetensors" => self.to_archive()?.to_bytes(),
             "gmind" => gmind::encode(self.module()?),
+            "onnx" => noggin_onnx::export::model(self.module()?),
             // The archive refuses script layers by name.
             _ => self
                 .to_archive()
@@ -52,8 +53,8 @@ impl Sequential {
 
 #[godot_api(secondary)]
 impl Sequential {
-    /// Saves the model, in the format that the extension names: `.safetensors`, `.gmind`, `.tres`
-    /// or `.res`. Missing folders are made, and a failed save leaves the old file.
+    /// Saves the model, in the format that the extension names: `.safetensors`, `.gmind`, `.onnx`,
+    /// `.tres` or `.res`. Missing folders are made, and a failed save leaves the old file.
     #[func]
     fn save_model(&self, #[opt(default = gmind::DEFAULT_PATH)] path: GString) -> Code {
         attempt_code("Sequential.save_model", || self.write(&path))

@@ -1,6 +1,9 @@
 extends "../cli/scene_command.gd"
 ## Measures a policy in a scene.
 
+const OnnxPolicy := preload("../cli/onnx_policy.gd")
+
+const SORTED_FLAG := "--sorted-by-name"
 const DRIVERS: Array[String] = [
 	"PolicyTrainer", "PolicyRunner", "DemonstrationRecorder", "RemoteTrainer"
 ]
@@ -8,7 +11,9 @@ const HELP := """SCENE --policy FILE|random --steps N [OPTIONS] [--json]
 
 Plays the policy's best actions as fast as the CPU allows, in place of the scene's driver.
 
-  --policy FILE       A policy or a checkpoint. `random` draws every allowed action alike.
+  --policy FILE       A policy, a checkpoint or an .onnx file.
+                      `random` draws every allowed action alike.
+  --sorted-by-name    The .onnx file has the parts of an action in alphabetical order.
   --steps N           Stop at this many decisions, summed over agents.
   --seed N            Seed Noggin and Godot's global generator.
   --policy-name NAME  Play the agents with this policy_name, if there are several.
@@ -23,11 +28,21 @@ func help() -> String:
 
 
 func run(arguments: PackedStringArray) -> void:
+	var is_sorted := SORTED_FLAG in arguments
+	if is_sorted:
+		arguments.remove_at(arguments.find(SORTED_FLAG))
 	if not read_arguments(arguments, ["--policy", "--steps"], ["--seed", "--policy-name"]):
 		return
 	var path := value_of("--policy")
 	var policy: AgentPolicy = null
-	if path != "random":
+	var graph: OnnxPolicy = null
+	if path.get_extension().to_lower() == "onnx":
+		graph = OnnxPolicy.new(OnnxModel.from_file(path), is_sorted)
+		policy = AgentPolicy.new()
+		if not graph.model.is_valid():
+			fail(Noggin.last_error())
+			return
+	elif path != "random":
 		var is_resource := path.get_extension().to_lower() in ["tres", "res"]
 		policy = load(path) as AgentPolicy if is_resource else AgentPolicy.from_file(path)
 		if policy == null or not policy.is_valid():
@@ -38,6 +53,8 @@ func run(arguments: PackedStringArray) -> void:
 		_runner.policy = policy
 		_runner.plays_randomly = policy == null
 		_runner.deterministic = true
+		if graph != null:
+			graph.fit_to_agents(_runner, fail)
 		if await run_scene(_runner, _on_progress):
 			_report()
 	game.close()

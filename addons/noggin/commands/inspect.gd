@@ -24,8 +24,8 @@ func run(arguments: PackedStringArray) -> void:
 	var kind: Variant = Header.description(path).get("kind")
 	Noggin.last_error()
 	var found := {}
-	if extension == "onnx" and ClassDB.class_exists(&"OnnxModel"):
-		found = _graph(ClassDB.class_call_static(&"OnnxModel", &"from_file", path))
+	if extension == "onnx":
+		found = _graph(OnnxModel.from_file(path))
 	elif kind in ["AgentPolicy", "PolicyTrainer"]:
 		found = _policy(path)
 	elif kind == null and extension == "safetensors":
@@ -50,14 +50,10 @@ func _model(model: Sequential) -> Dictionary:
 	}
 
 
-func _graph(graph: Object) -> Dictionary:
-	if not graph.call("is_valid"):
+func _graph(graph: OnnxModel) -> Dictionary:
+	if not graph.is_valid():
 		return {}
-	return {
-		"kind": "OnnxModel",
-		"inputs": Array(graph.get("input_names")),
-		"outputs": Array(graph.get("output_names")),
-	}
+	return {"kind": "OnnxModel", "is_sequential": graph.is_sequential()}.merged(graph.describe())
 
 
 func _policy(path: String) -> Dictionary:
@@ -100,5 +96,9 @@ func _print(facts: Dictionary, indent: String) -> void:
 		if fact is Dictionary and indent.is_empty() and not fact.is_empty():
 			print(key, ":")
 			_print(fact, "  ")
+		elif key in ["inputs", "outputs"] and indent.is_empty():
+			print(key, ":")
+			for port: Dictionary in fact:
+				print("  %s: %s [%s]" % [port.name, port.type, ", ".join(port.shape.map(str))])
 		else:
 			print(indent, key, ":\n" if "\n" in str(fact) else ": ", fact)

@@ -1,5 +1,6 @@
 //! The `AgentPolicy` class: deciding from one observation.
 
+mod onnx;
 mod saving;
 
 use std::sync::Arc;

@@ -11,7 +11,7 @@ use crate::report::{attempt, attempt_code};
 use crate::{convert, files};
 
 const READ: &[&str] = &["safetensors"];
-const WRITTEN: &[&str] = &["safetensors", "tres", "res"];
+const WRITTEN: &[&str] = &["safetensors", "onnx", "tres", "res"];
 
 impl AgentPolicy {
     fn to_archive(&self) -> Result<Archive> {
@@ -37,6 +37,7 @@ impl AgentPolicy {
     pub fn write(&self, path: &GString) -> Result<()> {
         files::save(path, WRITTEN, |extension| match extension {
             "safetensors" => self.to_archive()?.to_bytes(),
+            "onnx" => noggin_onnx::export::policy(&*self.policy()?),
             _ => self
                 .to_archive()
                 .and_then(|_| files::resource_bytes(&self.to_gd().upcast(), extension)),
@@ -46,8 +47,8 @@ impl AgentPolicy {
 
 #[godot_api(secondary)]
 impl AgentPolicy {
-    /// Saves the policy, in the format that the extension names: `.safetensors`, `.tres` or
-    /// `.res`. Missing folders are made, and a failed save leaves the old file.
+    /// Saves the policy, in the format that the extension names: `.safetensors`, `.onnx`, `.tres`
+    /// or `.res`. Missing folders are made, and a failed save leaves the old file.
     #[func]
     fn save(&self, path: GString) -> Code {
         attempt_code("AgentPolicy.save", || self.write(&path))

@@ -19,12 +19,12 @@ pub fn run_tooling(filter: &str, tally: &mut Tally) -> Result<()> {
     Ok(())
 }
 
-/// The extensions are tested from GDScript. Selecting them here, with other packages' features
-/// mixed in, would compile gdext again.
+/// The extensions and the ONNX crate are tested from GDScript. Selecting them here, with other
+/// packages' features mixed in, would compile gdext and rten again.
 pub fn run_libraries(filter: &str, kernel: &str, tally: &mut Tally) -> Result<()> {
     let mut command = cargo::command();
     command.env("NOGGIN_KERNEL", kernel).args(["test", "--release", "--workspace"]);
-    for package in [cargo::EXTENSION, cargo::RIVAL_EXTENSION, "xtask"] {
+    for package in [cargo::EXTENSION, cargo::RIVAL_EXTENSION, "noggin-onnx", "xtask"] {
         command.args(["--exclude", package]);
     }
     tally.add(run(command, filter)?, kernel);

@@ -1,0 +1,181 @@
+//! Nodes that are whole layers.
+
+use noggin_core::nn::Spec;
+use noggin_core::{DType, Tensor};
+
+use super::Extent::{Known, Unknown};
+use super::{Extent, Step, Tracer, shapes};
+use crate::proto::{Attribute, Node, element};
+
+/// The shortest decimal that the f32 stands for, so that a setting of 0.3 comes back as 0.3.
+fn setting(value: f32) -> f64 {
+    value.to_string().parse().unwrap_or(value.into())
+}
+
+/// The one value of an attribute that has one for each axis or side.
+fn uniform(node: &Node, name: &str, default: usize) -> Option<usize> {
+    match node.ints(name) {
+        [] => Some(default),
+        [first, rest @ ..] => {
+            rest.iter().all(|other| other == first).then_some(usize::try_from(*first).ok()?)
+        }
+    }
+}
+
+fn has_plain_window(node: &Node) -> bool {
+    let padding = node.get("auto_pad").map_or(&b"NOTSET"[..], Attribute::s);
+    matches!(padding, b"NOTSET" | b"VALID") && uniform(node, "dilations", 1) == Some(1)
+}
+
+fn after_window(size: Extent, [kernel, stride, padding]: [usize; 3]) -> Option<Extent> {
+    let Known(size) = size else { return Some(Unknown) };
+    let padded = usize::try_from(size).ok()?.checked_add(padding.checked_mul(2)?)?;
+    Some(Known(padded.checked_sub(kernel)?.checked_div(stride)? as i64 + 1))
+}
+
+impl Tracer<'_> {
+    pub(super) fn layer(&mut self, node: &Node, x: usize) -> Option<usize> {
+        let shape = self.links[x].shape.clone();
+        let is_last = |axis| axis == -1 || axis == shape.len() as i64 - 1;
+        let spec = match node.op().as_str() {
+            "Relu" => Spec::Relu,
+            "Tanh" => Spec::Tanh,
+            "Sigmoid" => Spec::Sigmoid,
+            "Elu" if node.float("alpha", 1.0) == 1.0 => Spec::Elu,
+            "Swish" if node.float("alpha", 1.0) == 1.0 => Spec::Silu,
+            "Gelu" if node.get("approximate").is_none_or(|how| how.s() == b"none") => Spec::Gelu,
+            "LeakyRelu" => Spec::LeakyRelu { negative_slope: setting(node.float("alpha", 0.01)) },
+            "Softmax" if is_last(node.int("axis", if self.opset < 13 { 1 } else { -1 })) => {
+                Spec::Softmax
+            }
+            "Dropout" if !self.has_input(2) => {
+                let given = self.weights(1).and_then(|ratio| ratio.item().ok());
+                let ratio = given.map_or(node.float("ratio", 0.5), |ratio| ratio as f32);
+                Spec::Dropout { probability: setting(ratio) }
+            }
+            "LayerNormalization" if is_last(node.int("axis", -1)) => return self.norm(node, x),
+            "Gemm" | "MatMul" => return self.dense(node, x),
+            "Conv" => return self.convolution(node, x),
+            "MaxPool" => return self.pooling(node, x),
+            "Reshape" if node.int("allowzero", 0) == 0 || !self.sizes(1)?.contains(&Known(0)) => {
+                return self.reshape(x, &self.sizes(1)?);
+            }
+            "Flatten" if node.int("axis", 1) == 1 => {
+                return self.reshape(x, &[shape[0], Known(-1)]);
+            }
+            "Erf" => return Some(self.push(x, Step::Erf, shape)),
+            "Cast" => return self.cast(node.int("to", 0), x),
+            "Concat" if node.input.len() == 1 => return Some(x),
+            "Expand" if self.sizes(1)? == shape && !shape.contains(&Unknown) => return Some(x),
+            _ => return None,
+        };
+        Some(self.push(x, Step::Layer(spec, Vec::new()), shape))
+    }
+
+    /// Only a cast that changes no value.
+    fn cast(&self, to: i64, mut link: usize) -> Option<usize> {
+        let x = link;
+        while let Step::Layer(Spec::Flatten | Spec::Reshape { .. }, _) = self.links[link].step {
+            link = self.links[link].previous;
+        }
+        let is_whole = self.takes_indices && link == 0;
+        (to == i64::from(if is_whole { element::INT64 } else { element::FLOAT })).then_some(x)
+    }
+
+    /// The input `index` as a vector of `size`, or zeros if there is none.
+    fn bias(&self, index: usize, size: usize) -> Option<Tensor> {
+        match self.has_input(index) {
+            true => self
+                .weights(index)
+                .filter(|bias| bias.shape().last() == Some(&size))?
+                .reshape(&[size])
+                .ok(),
+            false => Tensor::zeros(&[size], DType::Float32).ok(),
+        }
+    }
+
+    fn dense(&mut self, node: &Node, x: usize) -> Option<usize> {
+        let is_plain = node.float("alpha", 1.0) == 1.0 && node.float("beta", 1.0) == 1.0;
+        let weights = self.weights(1).filter(|_| is_plain && node.int("transA", 0) == 0)?;
+        let weights = if node.int("transB", 0) == 0 { weights.transpose().ok()? } else { weights };
+        let &[out_features, in_features] = weights.shape() else { return None };
+        let mut shape = self.links[x].shape.clone();
+        let width = std::mem::replace(shape.last_mut()?, Known(out_features as i64));
+        let bias = self.bias(2, out_features).filter(|_| width.allows(in_features))?;
+        let spec = Spec::Dense { in_features, out_features };
+        Some(self.push(x, Step::Layer(spec, vec![weights, bias]), shape))
+    }
+
+    fn norm(&mut self, node: &Node, x: usize) -> Option<usize> {
+        let (scale, shape) = (self.weights(1)?, self.links[x].shape.clone());
+        let features = scale.count();
+        let bias = self.bias(2, features).filter(|_| {
+            shape.ends_with(&[Known(features as i64)]) || shape.ends_with(&[Unknown])
+        })?;
+        let spec = Spec::LayerNorm { features, eps: setting(node.float("epsilon", 1e-5)) };
+        Some(self.push(x, Step::Layer(spec, vec![scale, bias]), shape))
+    }
+
+    fn convolution(&mut self, node: &Node, x: usize) -> Option<usize> {
+        let weights =
+            self.weights(1).filter(|_| has_plain_window(node) && node.int("group", 1) == 1)?;
+        let (&[out_channels, in_channels, kernel_size, _], &[batch, _, height, width]) =
+            (weights.shape(), &self.links[x].shape[..])
+        else {
+            return None;
+        };
+        let (stride, padding) = (uniform(node, "strides", 1)?, uniform(node, "pads", 0)?);
+        let after = |size| after_window(size, [kernel_size, stride, padding]);
+        let shape = vec![batch, Known(out_channels as i64), after(height)?, after(width)?];
+        let spec = Spec::Conv2D { in_channels, out_channels, kernel_size, stride, padding };
+        let bias = self.bias(2, out_channels)?;
+        Some(self.push(x, Step::Layer(spec, vec![weights, bias]), shape))
+    }
+
+    fn pooling(&mut self, node: &Node, x: usize) -> Option<usize> {
+        let &[batch, channels, height, width] = &self.links[x].shape[..] else { return None };
+        let kernel_size = uniform(node, "kernel_shape", 0)?;
+        let tiles = uniform(node, "strides", 1)? == kernel_size && uniform(node, "pads", 0)? == 0;
+        if !(tiles && has_plain_window(node) && node.int("ceil_mode", 0) == 0) {
+            return None;
+        }
+        let after = |size| after_window(size, [kernel_size, kernel_size, 0]);
+        let shape = vec![batch, channels, after(height)?, after(width)?];
+        Some(self.push(x, Step::Layer(Spec::MaxPool2D { kernel_size }, Vec::new()), shape))
+    }
+
+    /// Only one that keeps the samples apart.
+    fn reshape(&mut self, x: usize, target: &[Extent]) -> Option<usize> {
+        let (&batch, before) = self.links[x].shape.split_first()?;
+        let (&first, sample) = target.split_first()?;
+        let mut sizes: Vec<i64> = sample.iter().map(|size| size.known()).collect::<Option<_>>()?;
+        let (count, given) = (shapes::product(before), shapes::product(sample));
+        let keeps_batch = match first {
+            Known(-1) => count.is_some() && count == given,
+            _ => first == batch || first == Known(0),
+        };
+        let is_usable = |size: &i64| *size > 0 || *size == -1;
+        if !keeps_batch || sizes.is_empty() || !sizes.iter().all(is_usable) {
+            return None;
+        }
+        if let (Some(count), Some(free)) = (count, sizes.iter_mut().find(|size| **size == -1)) {
+            *free = count.checked_div(given?.checked_neg()?)?;
+        }
+        let after = sizes.iter().map(|size| if *size > 0 { Known(*size) } else { Unknown });
+        let shape: Vec<_> = std::iter::once(batch).chain(after).collect();
+        let spec = match sizes.len() {
+            _ if count.is_some() && shapes::product(&shape[1..]) != count => return None,
+            1 if before.len() == 1 => return Some(x),
+            1 => Spec::Flatten,
+            _ => Spec::Reshape { shape: sizes.into() },
+        };
+        Some(self.push(x, Step::Layer(spec, Vec::new()), shape))
+    }
+
+    pub(super) fn embedding(&mut self, node: &Node) -> Option<usize> {
+        let (table, x) = (self.weights(0).filter(|_| node.int("axis", 0) == 0)?, self.flow(1)?);
+        let &[count, features] = table.shape() else { return None };
+        let shape = [&self.links[x].shape[..], &[Known(features as i64)]].concat();
+        Some(self.push(x, Step::Layer(Spec::Embedding { count, features }, vec![table]), shape))
+    }
+}

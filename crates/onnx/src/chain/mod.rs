@@ -1,0 +1,187 @@
+//! Recognizes a graph that is a chain of Noggin's layers.
+//!
+//! The nodes are followed in order, as if run, but on descriptions of values. Exporters spell one
+//! layer in many ways and surround it with arithmetic on shapes; both come out in this way.
+
+mod arithmetic;
+mod layers;
+mod recurrent;
+mod shapes;
+
+use std::collections::HashMap;
+
+use noggin_core::nn::{Module, Spec};
+use noggin_core::{DType, Result, Tensor, bail};
+
+pub(crate) use recurrent::gate_order;
+
+use crate::port::{Port, Size};
+use crate::proto::{Graph, Node, element};
+
+/// One size of a shape, or one entry of a list that is computed from shapes.
+#[derive(Clone, Copy, PartialEq)]
+enum Extent {
+    Batch,
+    Known(i64),
+    Unknown,
+}
+
+#[derive(Clone)]
+enum Value<'a> {
+    Constant(Tensor),
+    /// The input after some steps, the last of which is this link.
+    Flow(usize),
+    Sizes(Vec<Extent>),
+    Zeros(Vec<Extent>),
+    /// What no chain computes, because of this node. Its shape can still matter.
+    Other(&'a Node, Option<Vec<Extent>>),
+}
+
+#[derive(Clone)]
+enum Step {
+    Input,
+    Layer(Spec, Vec<Tensor>),
+    /// `(x - offset) / spread`, with one of each, or one per column.
+    Scale {
+        offset: Vec<f64>,
+        spread: Vec<f64>,
+    },
+    /// The rest are parts of layers, which later nodes have to complete.
+    Erf,
+    TimeMajor,
+    Recurring(Spec, Vec<Tensor>),
+}
+
+struct Link<'a> {
+    previous: usize,
+    step: Step,
+    shape: Vec<Extent>,
+    node: Option<&'a Node>,
+}
+
+struct Tracer<'a> {
+    opset: i64,
+    values: HashMap<&'a str, Value<'a>>,
+    /// The first is the input.
+    links: Vec<Link<'a>>,
+    node: Option<&'a Node>,
+    takes_indices: bool,
+}
+
+pub(crate) fn recognize(graph: &Graph, opset: i64, input: &Port, output: &Port) -> Result<Module> {
+    let takes_indices = matches!(input.element, element::INT64 | element::INT32);
+    let (Some(sizes @ [_, ..]), element::FLOAT, true) =
+        (input.shape.as_deref(), output.element, takes_indices || input.element == element::FLOAT)
+    else {
+        bail!("the graph is not a chain of Noggin's layers: it makes {output} from {input}");
+    };
+    let extent = |(axis, size): (usize, &Size)| match size.fixed() {
+        Some(size) => Extent::Known(size as i64),
+        None if axis == 0 => Extent::Batch,
+        None => Extent::Unknown,
+    };
+    let shape = sizes.iter().enumerate().map(extent).collect();
+    let links = vec![Link { previous: 0, step: Step::Input, shape, node: None }];
+    let mut tracer = Tracer { opset, values: HashMap::new(), links, node: None, takes_indices };
+    tracer.values.insert(&input.name, Value::Flow(0));
+    for weights in &graph.initializer {
+        let value = weights.to_tensor().ok().map(Value::Constant);
+        tracer.values.extend(value.map(|value| (weights.name.as_str(), value)));
+    }
+    graph.node.iter().for_each(|node| tracer.follow(node));
+    match tracer.values.get(output.name.as_str()) {
+        Some(Value::Flow(last)) => tracer.layers_up_to(*last),
+        Some(Value::Other(node, _)) => refuse(Some(node)),
+        _ => refuse(None),
+    }
+}
+
+fn refuse(node: Option<&Node>) -> Result<Module> {
+    let cause = node.map_or("its output does not follow from its input".into(), |node| {
+        format!("none does what its {} node {:?} does", node.op(), node.name)
+    });
+    bail!("the graph is not a chain of Noggin's layers: {cause}")
+}
+
+impl<'a> Tracer<'a> {
+    fn follow(&mut self, node: &'a Node) {
+        self.node = Some(node);
+        let value = self.result_of(node).unwrap_or_else(|| {
+            let earlier = (0..node.input.len()).find_map(|index| match self.input(index) {
+                Some(Value::Other(cause, _)) => Some(*cause),
+                _ => None,
+            });
+            Value::Other(earlier.unwrap_or(node), self.elementwise_shape(node))
+        });
+        let values = std::iter::once(value).chain(std::iter::repeat(Value::Other(node, None)));
+        self.values.extend(node.output.iter().map(String::as_str).zip(values));
+    }
+
+    fn result_of(&mut self, node: &'a Node) -> Option<Value<'a>> {
+        let op = node.op();
+        match (op.as_str(), self.flow(0)) {
+            ("Constant", _) => shapes::constant(node).map(Value::Constant),
+            ("Identity", _) => self.input(0).cloned(),
+            ("Shape", _) => self.shape_op(node),
+            ("Add" | "Sub" | "Mul" | "Div", _) => self.arithmetic(&op).map(Value::Flow),
+            ("Gather", None) if self.flow(1).is_some() => self.embedding(node).map(Value::Flow),
+            ("Transpose" | "Squeeze" | "GRU" | "LSTM", Some(x)) => {
+                self.recurrence(node, x).map(Value::Flow)
+            }
+            (_, Some(x)) => self.layer(node, x).map(Value::Flow),
+            _ => self.static_op(node),
+        }
+    }
+
+    fn has_input(&self, index: usize) -> bool {
+        self.node.and_then(|node| node.input.get(index)).is_some_and(|name| !name.is_empty())
+    }
+
+    fn input(&self, index: usize) -> Option<&Value<'a>> {
+        self.values.get(self.node?.input.get(index)?.as_str())
+    }
+
+    fn flow(&self, index: usize) -> Option<usize> {
+        match self.input(index)? {
+            Value::Flow(link) => Some(*link),
+            _ => None,
+        }
+    }
+
+    fn weights(&self, index: usize) -> Option<Tensor> {
+        match self.input(index)? {
+            Value::Constant(tensor) if tensor.dtype() == DType::Float32 => Some(tensor.clone()),
+            _ => None,
+        }
+    }
+
+    fn push(&mut self, previous: usize, step: Step, shape: Vec<Extent>) -> usize {
+        self.links.push(Link { previous, step, shape, node: self.node });
+        self.links.len() - 1
+    }
+
+    fn layers_up_to(&self, mut last: usize) -> Result<Module> {
+        let mut layers = Vec::new();
+        while last != 0 {
+            let Link { previous, step, node, .. } = &self.links[last];
+            let layer = match step {
+                Step::Layer(spec, tensors) => Module::from_tensors(spec.clone(), tensors),
+                Step::Scale { offset, spread } => Module::from_tensors(
+                    Spec::StandardScaler { features: offset.len() },
+                    &[Tensor::vector(offset)?, Tensor::vector(spread)?],
+                ),
+                _ => return refuse(*node),
+            };
+            layers.push(layer.or_else(|_| refuse(*node))?);
+            last = *previous;
+        }
+        layers.reverse();
+        let mut specs = layers.iter().filter_map(Module::spec);
+        let first = specs.find(|spec| !matches!(spec, Spec::Flatten | Spec::Reshape { .. }));
+        // Other layers would not compute in whole numbers, as the file may.
+        if self.takes_indices && !matches!(first, Some(Spec::Embedding { .. })) {
+            bail!("the graph is not a chain of Noggin's layers: it computes with integers");
+        }
+        Module::sequence(layers)
+    }
+}

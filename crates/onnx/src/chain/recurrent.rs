@@ -1,0 +1,92 @@
+//! A GRU or an LSTM: ONNX has time as their first axis, and gives them one for the direction.
+
+use noggin_core::nn::Spec;
+use noggin_core::tensor::Cell;
+use noggin_core::{DType, Tensor};
+
+use super::Extent::Known;
+use super::{Step, Tracer, Value};
+use crate::proto::Node;
+
+/// For each of ONNX's gates, its place among PyTorch's.
+pub(crate) fn gate_order(cell: Cell) -> &'static [usize] {
+    match cell {
+        Cell::Gru => &[1, 0, 2],
+        Cell::Lstm => &[0, 3, 1, 2],
+    }
+}
+
+fn in_our_order(cell: Cell, gates: &Tensor, hidden: usize) -> Option<Tensor> {
+    let gate = |ours| {
+        let theirs = gate_order(cell).iter().position(|place| *place == ours)?;
+        gates.narrow(0, theirs * hidden, hidden).ok()
+    };
+    Tensor::concat(&(0..cell.gates()).map(gate).collect::<Option<Vec<_>>>()?, 0).ok()
+}
+
+impl Tracer<'_> {
+    pub(super) fn recurrence(&mut self, node: &Node, x: usize) -> Option<usize> {
+        let (link, swaps) = (&self.links[x], node.ints("perm") == [1, 0, 2]);
+        match (node.op_type.as_str(), &link.step, &link.shape[..]) {
+            ("Transpose", Step::TimeMajor, _) if swaps => Some(link.previous),
+            ("Transpose", _, &[batch, time, features]) if swaps => {
+                Some(self.push(x, Step::TimeMajor, vec![time, batch, features]))
+            }
+            ("GRU", Step::TimeMajor, _) => self.cell(node, x, Cell::Gru),
+            ("LSTM", Step::TimeMajor, _) => self.cell(node, x, Cell::Lstm),
+            ("Squeeze", Step::Recurring(spec, tensors), &[time, _, batch, hidden])
+                if node.ints("axes") == [1] || self.sizes(1) == Some(vec![Known(1)]) =>
+            {
+                let step = Step::Layer(spec.clone(), tensors.clone());
+                let layer = self.push(link.previous, step, vec![batch, time, hidden]);
+                Some(self.push(layer, Step::TimeMajor, vec![time, batch, hidden]))
+            }
+            _ => None,
+        }
+    }
+
+    fn starts_at_zero(&self, index: usize) -> bool {
+        match self.input(index) {
+            Some(Value::Zeros(_)) => true,
+            Some(Value::Constant(state)) => state.any().is_ok_and(|any| !any),
+            _ => !self.has_input(index),
+        }
+    }
+
+    fn cell(&mut self, node: &Node, x: usize, cell: Cell) -> Option<usize> {
+        let is_as_ours = node.attribute.iter().all(|setting| match setting.name.as_str() {
+            "hidden_size" | "linear_before_reset" => true,
+            "direction" => setting.s() == b"forward",
+            "layout" | "input_forget" => setting.i() == 0,
+            _ => false,
+        }) && (cell == Cell::Lstm || node.int("linear_before_reset", 0) == 1);
+        // Lengths and peepholes.
+        let has_extras = self.has_input(4) || self.has_input(7);
+        if !is_as_ours || has_extras || !(self.starts_at_zero(5) && self.starts_at_zero(6)) {
+            return None;
+        }
+        let (on_input, on_state) = (self.weights(1)?, self.weights(2)?);
+        let (&[1, width, in_features], &[1, state_width, hidden]) =
+            (on_input.shape(), on_state.shape())
+        else {
+            return None;
+        };
+        let biases = match self.has_input(3) {
+            true => self.weights(3)?.reshape(&[2, width]).ok()?,
+            false => Tensor::zeros(&[2, width], DType::Float32).ok()?,
+        };
+        let parts = [Ok(on_input), Ok(on_state), biases.narrow(0, 0, 1), biases.narrow(0, 1, 1)];
+        let fits = [width, state_width] == [cell.gates() * hidden; 2];
+        let ours = |part: noggin_core::Result<Tensor>| {
+            in_our_order(cell, &part.ok().filter(|_| fits)?.squeeze(0).ok()?, hidden)
+        };
+        let tensors = parts.into_iter().map(ours).collect::<Option<_>>()?;
+        let spec = match cell {
+            Cell::Gru => Spec::Gru { in_features, hidden },
+            Cell::Lstm => Spec::Lstm { in_features, hidden },
+        };
+        let link = &self.links[x];
+        let shape = vec![link.shape[0], Known(1), link.shape[1], Known(hidden as i64)];
+        Some(self.push(link.previous, Step::Recurring(spec, tensors), shape))
+    }
+}

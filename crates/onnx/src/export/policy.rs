@@ -1,0 +1,100 @@
+//! A policy's actor, with the inputs and outputs that Godot RL Agents' runner expects.
+
+use noggin_core::rl::{ActionSpace, Head, Kind, Moments, Policy};
+use noggin_core::tensor::Cell;
+use noggin_core::{Result, Tensor};
+
+use super::writer::{Flow, Writer};
+use super::{Layer, snapshot};
+use crate::model::{STATE_IN, STATE_OUT};
+use crate::policy::{OUTPUT, SPACE_KEY};
+use crate::port::{Port, Size};
+use crate::proto::{Attribute, Entry, element};
+
+pub fn policy(policy: &Policy) -> Result<Vec<u8>> {
+    let (network, space, memory_size) = (policy.network()?, &policy.space, policy.memory_size());
+    let rows = |width| vec![Size::free("batch_size"), Size::Fixed(width)];
+    let floats = |name, shape| Flow { name, shape, is_whole: false };
+    let observations = Port::new("obs", element::FLOAT, &rows(policy.observation_size));
+    // Without a memory the state is the runner's dummy, which has no second axis.
+    let state = Port::new(STATE_IN, element::FLOAT, &rows(memory_size)[..1 + memory_size.min(1)]);
+
+    let (mut writer, mut x, mut next_state) =
+        (Writer::default(), observations.name.clone(), Flow::of(&state));
+    if let Some(scaling) = &policy.scaling {
+        x = writer.scaled(&x, scaling)?;
+    }
+    if let Some(gru) = &network.memory {
+        next_state.name = writer.remembered(&x, snapshot(gru)?.remove(0), memory_size)?;
+        x = writer.node("Concat", &[&x, &next_state.name], vec![Attribute::int("axis", 1)]);
+    }
+    let features = floats(x, rows(policy.observation_size + memory_size));
+    let mut result = writer.layers(&snapshot(&network.body)?, features)?;
+    match &network.head {
+        Head::Squashed => {
+            let means =
+                writer.columns(&result.name, &Vec::from_iter(0..space.action_size() as i64))?;
+            result = floats(writer.op("Tanh", &[&means]), rows(space.action_size()));
+        }
+        // In a mixed space, the runner skips as many values after each part's means as it read.
+        Head::Gaussian { log_std } if space.continuous_size() > 0 && space.mask_size() > 0 => {
+            let name = writer.with_log_stds(&result.name, space, &log_std.value().to_vec()?)?;
+            result = floats(name, rows(space.output_size() + space.continuous_size()));
+        }
+        _ => {}
+    }
+    let outputs = [writer.output(OUTPUT, &result), writer.output(STATE_OUT, &next_state)];
+    let value = serde_json::to_string(space).expect("a space serializes");
+    Ok(writer.finish(
+        &[observations, state],
+        &outputs,
+        vec![Entry { key: SPACE_KEY.into(), value }],
+    ))
+}
+
+impl Writer {
+    fn scaled(&mut self, x: &str, scaling: &Moments) -> Result<String> {
+        let factors = Tensor::vector(&Vec::from_iter(scaling.inverse_std()))?;
+        let factors = self.weights("observations.inverse_std".into(), &factors)?;
+        let mean = self.weights("observations.mean".into(), &Tensor::vector(&scaling.mean)?)?;
+        let low = self.constant(&Tensor::scalar(-Moments::CLIP)?)?;
+        let high = self.constant(&Tensor::scalar(Moments::CLIP)?)?;
+        let centred = self.op("Sub", &[x, &mean]);
+        let scaled = self.op("Mul", &[&centred, &factors]);
+        Ok(self.op("Clip", &[&scaled, &low, &high]))
+    }
+
+    /// One step of the memory.
+    fn remembered(&mut self, x: &str, gru: Layer, size: usize) -> Result<String> {
+        let first_axis = self.constant(&Tensor::vector(&[0_i64])?)?;
+        let [x, state] = [x, STATE_IN].map(|rows| self.op("Unsqueeze", &[rows, &first_axis]));
+        let gru = Layer { key: "memory".into(), ..gru };
+        let steps = self.recurrent_steps(&gru, [&x, &state], Cell::Gru, size)?;
+        Ok(self.op("Squeeze", &[&steps, &first_axis]))
+    }
+
+    fn columns(&mut self, x: &str, columns: &[i64]) -> Result<String> {
+        let columns = self.constant(&Tensor::vector(columns)?)?;
+        Ok(self.node("Gather", &[x, &columns], vec![Attribute::int("axis", 1)]))
+    }
+
+    fn with_log_stds(&mut self, x: &str, space: &ActionSpace, log_std: &[f32]) -> Result<String> {
+        let (mut columns, mut kept, mut added) = (Vec::new(), Vec::new(), Vec::new());
+        for span in space.spans() {
+            let own = (span.output..span.output + span.size).map(|column| column as i64);
+            columns.extend(own.clone());
+            kept.resize(columns.len(), 1.0_f32);
+            added.resize(columns.len(), 0.0);
+            if span.kind == Kind::Continuous {
+                columns.extend(own);
+                kept.resize(columns.len(), 0.0);
+                added.extend_from_slice(&log_std[span.value..][..span.size]);
+            }
+        }
+        let widened = self.columns(x, &columns)?;
+        let kept = self.constant(&Tensor::vector(&kept)?)?;
+        let added = self.constant(&Tensor::vector(&added)?)?;
+        let with_gaps = self.op("Mul", &[&widened, &kept]);
+        Ok(self.op("Add", &[&with_gaps, &added]))
+    }
+}

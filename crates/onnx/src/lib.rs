@@ -1,0 +1,20 @@
+//! Reads, runs and writes ONNX files. A graph that is a chain of Noggin's layers runs on Noggin's
+//! kernels, and any other on `rten`.
+
+#![deny(unsafe_code)]
+
+mod chain;
+mod constant;
+pub mod export;
+pub mod external;
+mod model;
+pub mod policy;
+mod port;
+mod proto;
+mod rewrite;
+mod runtime;
+mod workers;
+
+pub use model::Model;
+pub use port::{Port, Size};
+pub use workers::shut_down;

@@ -1,0 +1,267 @@
+//! A loaded file.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::OnceLock;
+
+use noggin_core::nn::{Module, NamedTensors, Spec, evaluating};
+use noggin_core::{Result, Tensor, bail, ensure, error};
+use prost::Message;
+use prost::bytes::Bytes;
+
+use crate::chain;
+use crate::external::{self, Reader};
+use crate::port::{self, Port, Size, listed};
+use crate::proto::{Graph, ModelProto};
+use crate::runtime::Runtime;
+
+/// Godot RL Agents passes a number through its policies under these names, and never reads it.
+pub(crate) const STATE_IN: &str = "state_ins";
+pub(crate) const STATE_OUT: &str = "state_outs";
+
+pub struct Model {
+    /// The file without its graph.
+    header: ModelProto,
+    graph: Graph,
+    inputs: Vec<Port>,
+    outputs: Vec<Port>,
+    /// Which input is Godot RL Agents' dummy state.
+    dummy: Option<usize>,
+    /// The same as Noggin's layers, or why there are none.
+    chain: Result<Module>,
+    /// A chain needs it only to show its inner tensors.
+    runtime: OnceLock<Result<Runtime>>,
+}
+
+pub(crate) fn decode(bytes: Vec<u8>) -> Result<(ModelProto, Graph)> {
+    ensure!(
+        !bytes.starts_with(b"version https://git-lfs"),
+        FileUnrecognized: "it is a Git LFS pointer, not the model; run `git lfs pull`"
+    );
+    let mut header = ModelProto::decode(Bytes::from(bytes))
+        .map_err(|_| error!(FileCorrupt: "it is not an ONNX model, or it is damaged"))?;
+    match header.graph.take() {
+        Some(graph) if !graph.output.is_empty() && !header.opset_import.is_empty() => {
+            Ok((header, graph))
+        }
+        _ => bail!(FileCorrupt: "it is not an ONNX model, or it is cut short"),
+    }
+}
+
+fn check_wiring(graph: &Graph) -> Result<()> {
+    let mut known: HashSet<&str> = graph.input.iter().map(|input| input.name.as_str()).collect();
+    known.extend(graph.initializer.iter().map(|tensor| tensor.name.as_str()).chain([""]));
+    known.extend(graph.node.iter().flat_map(|node| &node.output).map(String::as_str));
+    let results = graph.output.iter().map(|output| &output.name);
+    let mut used = graph.node.iter().flat_map(|node| &node.input).chain(results);
+    match used.find(|name| !known.contains(name.as_str())) {
+        Some(name) => bail!(FileCorrupt: "its graph uses {name:?}, which nothing makes"),
+        None => Ok(()),
+    }
+}
+
+/// Whether all that the graph does with `name` is to hand it back as the state.
+fn is_dummy(graph: &Graph, name: &str) -> bool {
+    let mut users = graph.node.iter().filter(|node| node.input.iter().any(|input| input == name));
+    matches!(name, STATE_IN | STATE_OUT)
+        && users.all(|node| node.op_type == "Identity" && node.output == [STATE_OUT])
+}
+
+impl Model {
+    /// `read` fetches the files beside it that hold its weights, if there are any.
+    pub fn load(bytes: Vec<u8>, read: Reader) -> Result<Self> {
+        let (header, mut graph) = decode(bytes)?;
+        external::gather(&mut graph, read)?;
+        check_wiring(&graph)?;
+        // Older files list their weights among the inputs.
+        let weights: HashSet<_> = graph.initializer.iter().map(|tensor| &tensor.name).collect();
+        let inputs = graph.input.iter().filter(|input| !weights.contains(&input.name));
+        let inputs: Vec<_> = inputs.map(Port::read).collect();
+        let mut model = Self {
+            dummy: inputs.iter().position(|input| is_dummy(&graph, &input.name)),
+            outputs: graph.output.iter().map(Port::read).collect(),
+            chain: Ok(Module::default()),
+            runtime: OnceLock::new(),
+            inputs,
+            header,
+            graph,
+        };
+        model.chain = model.ends().and_then(|(input, output)| {
+            chain::recognize(&model.graph, model.opset(), input, output)
+        });
+        if model.chain.is_err() {
+            model.runtime()?;
+        }
+        Ok(model)
+    }
+
+    /// One file, with all the weights in it.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        ModelProto { graph: Some(self.graph.clone()), ..self.header.clone() }.encode_to_vec()
+    }
+
+    pub fn inputs(&self) -> &[Port] {
+        &self.inputs
+    }
+
+    pub fn outputs(&self) -> &[Port] {
+        &self.outputs
+    }
+
+    pub fn opset(&self) -> i64 {
+        self.header.opset()
+    }
+
+    pub fn producer(&self) -> String {
+        format!("{} {}", self.header.producer_name, self.header.producer_version).trim().into()
+    }
+
+    pub fn metadata(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.header.metadata_props.iter().map(|entry| (entry.key.as_str(), entry.value.as_str()))
+    }
+
+    /// How often each op appears, in branches and loops too.
+    pub fn ops(&self) -> BTreeMap<String, usize> {
+        let (mut counts, mut graphs) = (BTreeMap::new(), vec![&self.graph]);
+        while let Some(graph) = graphs.pop() {
+            for node in &graph.node {
+                *counts.entry(node.op()).or_default() += 1;
+                graphs.extend(node.attribute.iter().filter_map(|inner| inner.g.as_ref()));
+            }
+        }
+        counts
+    }
+
+    pub fn is_chain(&self) -> bool {
+        self.chain.is_ok()
+    }
+
+    pub(crate) fn has_dummy_state(&self) -> bool {
+        self.dummy.is_some()
+    }
+
+    fn runtime(&self) -> Result<&Runtime> {
+        let runtime = self.runtime.get_or_init(|| Runtime::new(&self.header, &self.graph));
+        runtime.as_ref().map_err(Clone::clone)
+    }
+
+    /// The only input and the only output, apart from the dummy state.
+    pub(crate) fn ends(&self) -> Result<(&Port, &Port)> {
+        let dummy = self.dummy.map(|index| self.inputs[index].name.as_str());
+        let mut inputs = self.inputs.iter().filter(|input| Some(input.name.as_str()) != dummy);
+        let mut outputs = self.outputs.iter().filter(|output| output.name != STATE_OUT);
+        match (inputs.next(), inputs.next(), outputs.next(), outputs.next()) {
+            (Some(input), None, Some(output), None) => Ok((input, output)),
+            _ => bail!(
+                "this needs one input and one output, but the file has the inputs {} and the \
+                 outputs {}; use run",
+                listed(&self.inputs),
+                listed(&self.outputs)
+            ),
+        }
+    }
+
+    /// The graph as layers with weights of their own, which take flat samples if they can.
+    pub fn to_layers(&self) -> Result<Module> {
+        let mut layers = self.chain.clone()?.duplicate()?.layers();
+        let sample = self.ends()?.0.sample().unwrap_or_default();
+        let is_shaped = matches!(
+            layers.first().and_then(Module::spec),
+            Some(Spec::Flatten | Spec::Reshape { .. })
+        );
+        if sample.len() > 1 && port::product(sample).is_some() && !is_shaped {
+            let shape = sample.iter().filter_map(Size::fixed).map(|size| size as i64).collect();
+            layers.insert(0, Module::new(Spec::Reshape { shape })?);
+        }
+        Module::sequence(layers)
+    }
+
+    /// Returns the tensors named in `wanted`, which may be inner ones, or else all outputs.
+    pub fn run(&self, given: &NamedTensors, wanted: &[String]) -> Result<Vec<(String, Tensor)>> {
+        let expected = || listed(&self.inputs);
+        let is_unknown = |name: &&String| self.inputs.iter().all(|input| input.name != **name);
+        if let Some(name) = given.keys().find(is_unknown) {
+            bail!("got the input {name:?}, but the file expects {}", expected());
+        }
+        let mut inputs = Vec::new();
+        for port in &self.inputs {
+            let Some(tensor) = given.get(&port.name) else {
+                bail!("the input {:?} is missing; the file expects {}", port.name, expected());
+            };
+            inputs.push((port, port.accept(tensor)?));
+        }
+        let mut names: Vec<_> = match wanted {
+            [] => self.outputs.iter().map(|output| output.name.as_str()).collect(),
+            _ => wanted.iter().map(String::as_str).collect(),
+        };
+        let mut seen = HashSet::new();
+        names.retain(|name| seen.insert(*name));
+        let results = self.compute(&inputs, &names)?;
+        Ok(names.into_iter().map(String::from).zip(results).collect())
+    }
+
+    fn compute(&self, inputs: &[(&Port, Tensor)], names: &[&str]) -> Result<Vec<Tensor>> {
+        if let (Ok(chain), Ok((input, output))) = (&self.chain, self.ends()) {
+            let given =
+                |is_main| inputs.iter().find(|(port, _)| (port.name == input.name) == is_main);
+            let result = |name: &&str| match *name {
+                STATE_OUT => given(false).map(|(_, state)| Ok(state.clone())),
+                name if name == output.name => {
+                    given(true).map(|(_, x)| evaluating(|| chain.forward_batch(x)))
+                }
+                _ => None,
+            };
+            if let Some(results) = names.iter().map(result).collect() {
+                return results;
+            }
+        }
+        let declared = |(name, tensor): (&&str, Tensor)| {
+            let port = self.outputs.iter().find(|output| output.name == *name);
+            tensor.converted(port.and_then(Port::dtype).unwrap_or(tensor.dtype()))
+        };
+        names.iter().zip(self.runtime()?.run(inputs, names)?).map(declared).collect()
+    }
+
+    /// Runs `rows` flat samples. `output` is asked, once, for room for all of the results.
+    #[inline]
+    pub fn predict<'out>(
+        &self,
+        inputs: &[f32],
+        rows: usize,
+        output: impl FnOnce(usize) -> Result<&'out mut [f32]>,
+    ) -> Result<()> {
+        let (ends, count) = (self.ends()?, inputs.len());
+        ensure!(
+            count.is_multiple_of(rows),
+            "got {count} values, which do not make {rows} equal rows"
+        );
+        if rows == 0 {
+            return output(0).map(drop);
+        }
+        if let (Ok(chain), Some([_, Size::Fixed(width)])) = (&self.chain, ends.0.shape.as_deref())
+            && *width == count / rows
+        {
+            return chain.predict(inputs, rows, output);
+        }
+        let results = self.predict_shaped(ends, inputs, rows)?;
+        output(results.len())?.copy_from_slice(&results);
+        Ok(())
+    }
+
+    fn predict_shaped(
+        &self,
+        (input, output): (&Port, &Port),
+        values: &[f32],
+        rows: usize,
+    ) -> Result<Vec<f32>> {
+        // A file made for one sample runs once for each.
+        let at_once = if input.fixed_rows() == Some(1) { 1 } else { rows };
+        let width = values.len() / rows;
+        let (shape, mut results) = (input.shape_for(at_once, width)?, Vec::new());
+        for first in (0..rows).step_by(at_once) {
+            let batch = Tensor::from_slice(&values[first * width..][..at_once * width], &shape)?;
+            let inputs = [(input, input.accept(&batch)?)];
+            results.extend(self.compute(&inputs, &[&output.name])?[0].to_vec::<f32>()?);
+        }
+        Ok(results)
+    }
+}

@@ -1,0 +1,56 @@
+//! The threads on which `rten` runs. Its default pool ignores `Noggin.set_threads` and never
+//! ends, so nothing here may use it.
+
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+use noggin_core::threads;
+use parking_lot::{Condvar, Mutex};
+use rten::ThreadPool;
+
+static POOL: Mutex<Option<(usize, Arc<ThreadPool>)>> = Mutex::new(None);
+static LIVING: Mutex<usize> = Mutex::new(0);
+static ONE_ENDED: Condvar = Condvar::new();
+
+/// `rten` gives out no handles to join, so each worker keeps one of these until it ends.
+struct Life;
+
+impl Life {
+    fn begin() -> Self {
+        *LIVING.lock() += 1;
+        Self
+    }
+}
+
+impl Drop for Life {
+    fn drop(&mut self) {
+        *LIVING.lock() -= 1;
+        ONE_ENDED.notify_all();
+    }
+}
+
+thread_local!(static LIFE: OnceCell<Life> = const { OnceCell::new() });
+
+/// As many workers as one call may use: the caller only waits for them.
+pub(crate) fn pool() -> Arc<ThreadPool> {
+    let (mut current, allowed) = (POOL.lock(), threads::allowed());
+    current.take_if(|(count, _)| *count != allowed);
+    let start = || {
+        let pool = ThreadPool::with_num_threads(allowed);
+        pool.run(|| {
+            // Where threads cannot start, this runs on the caller.
+            if rayon::current_thread_index().is_some() {
+                rayon::broadcast(|_| LIFE.with(|life| _ = life.get_or_init(Life::begin)));
+            }
+        });
+        (allowed, Arc::new(pool))
+    };
+    current.get_or_insert_with(start).1.clone()
+}
+
+/// Ends the workers and waits for them, as must happen before the library is unloaded.
+pub fn shut_down() {
+    let mut current = POOL.lock();
+    *current = None;
+    ONE_ENDED.wait_while(&mut LIVING.lock(), |living| *living > 0);
+}

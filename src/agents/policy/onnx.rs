@@ -1,0 +1,31 @@
+//! Makes a policy from someone else's ONNX file.
+
+use godot::prelude::*;
+
+use super::AgentPolicy;
+use crate::agents::space::ActionSpace;
+use crate::convert;
+use crate::onnx::OnnxModel;
+use crate::report::attempt;
+
+#[godot_api(secondary)]
+impl AgentPolicy {
+    /// Makes a policy from an [OnnxModel] that Stable-Baselines3, CleanRL, RLlib or Noggin
+    /// exported. The width of its output tells which, and must fit `action_space`. Set
+    /// `sorted_by_name` if Python put the space's parts in alphabetical order, as Gymnasium 1.0 does.
+    ///
+    /// If the model [method OnnxModel.is_sequential], the policy can be saved and trained further.
+    /// Otherwise it can only be played.
+    #[func]
+    fn from_onnx(
+        model: Variant,
+        action_space: Variant,
+        #[opt(default = false)] sorted_by_name: bool,
+    ) -> Gd<Self> {
+        attempt("AgentPolicy.from_onnx", || {
+            let model = convert::object::<OnnxModel>(&model)?.bind().model()?;
+            let space = convert::object::<ActionSpace>(&action_space)?.bind().space()?;
+            noggin_onnx::policy::import(model, &space, sorted_by_name).map(Self::wrap)
+        })
+    }
+}

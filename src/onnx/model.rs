@@ -1,0 +1,261 @@
+//! The `OnnxModel` class.
+
+use std::sync::Arc;
+
+use godot::builtin::AnyDictionary;
+use godot::global::Error as Code;
+use godot::prelude::*;
+use noggin_core::{Error, Result, bail, error};
+use noggin_onnx::{Model, Port, Size};
+use parking_lot::RwLock;
+
+use super::loading;
+use crate::convert::{self, Optional};
+use crate::files;
+use crate::properties::shared_setters;
+use crate::report::{Invalid, attempt, attempt_code};
+use crate::sequential::Sequential;
+
+/// A model from an `.onnx` file, made by any framework.
+///
+/// Put the file in the project and `load()` it. It runs in the editor and in exported games, with
+/// no other library, and many threads may call it at once.
+///
+/// ```gdscript
+/// var model: OnnxModel = load("res://classifier.onnx")
+/// var scores := model.predict(pixels)
+/// var results := model.run({"image": Tensor.from_image(image).unsqueeze(0)})
+/// ```
+#[derive(GodotClass)]
+#[class(tool, base = Resource)]
+pub struct OnnxModel {
+    /// The names of the graph's inputs, in the file's order.
+    #[var(get, no_set)]
+    input_names: PhantomVar<PackedStringArray>,
+    /// The names of the graph's outputs, in the file's order.
+    #[var(get, no_set)]
+    output_names: PhantomVar<PackedStringArray>,
+    /// The file's bytes, with all its weights. A scene that embeds the model stores these.
+    #[var(get, set = data, usage_flags = [STORAGE])]
+    data: PhantomVar<PackedByteArray>,
+
+    model: RwLock<Result<Arc<Model>>>,
+    base: Base<Resource>,
+}
+
+shared_setters!(OnnxModel { data: PackedByteArray });
+
+impl Invalid for OnnxModel {
+    fn invalid() -> Gd<Self> {
+        Self::wrap(Err(Error::reported()))
+    }
+}
+
+impl OnnxModel {
+    fn holding(model: Result<Arc<Model>>, base: Base<Resource>) -> Self {
+        let (input_names, output_names, data) = Default::default();
+        Self { input_names, output_names, data, model: model.into(), base }
+    }
+
+    fn wrap(model: Result<Arc<Model>>) -> Gd<Self> {
+        Gd::from_init_fn(|base| Self::holding(model, base))
+    }
+
+    pub fn read(path: &GString) -> Result<Gd<Self>> {
+        Ok(Self::wrap(Ok(loading::read(path)?.into())))
+    }
+
+    #[inline]
+    pub fn model(&self) -> Result<Arc<Model>> {
+        self.model.read().clone()
+    }
+
+    fn names(&self, ports: fn(&Model) -> &[Port]) -> PackedStringArray {
+        let names = |model: Arc<Model>| {
+            ports(&model).iter().map(|port| GString::from(&port.name)).collect()
+        };
+        self.model().map(names).unwrap_or_default()
+    }
+
+    #[inline]
+    fn predict_rows(&self, inputs: &Variant, rows: usize) -> Result<PackedFloat32Array> {
+        let (model, mut results) = (self.model()?, PackedFloat32Array::new());
+        convert::with_floats(inputs, |inputs| {
+            let results = &mut results;
+            model.predict(inputs, rows, move |count| {
+                results.resize(count);
+                let room = Some(results.as_mut_slice()).filter(|room| room.len() == count);
+                room.ok_or_else(|| error!("there is not enough memory for {count} results"))
+            })
+        })?;
+        Ok(results)
+    }
+}
+
+#[godot_api]
+impl IResource for OnnxModel {
+    fn init(base: Base<Resource>) -> Self {
+        Self::holding(Err(error!("it holds no graph; use load() or OnnxModel.from_file")), base)
+    }
+
+    fn to_string(&self) -> GString {
+        let listed =
+            |ports: &[Port]| ports.iter().map(Port::to_string).collect::<Vec<_>>().join(", ");
+        let ends = |model: Arc<Model>| {
+            format!("{} -> {}", listed(model.inputs()), listed(model.outputs()))
+        };
+        GString::from(&format!("OnnxModel({})", self.model().map_or("invalid".into(), ends)))
+    }
+}
+
+#[godot_api]
+impl OnnxModel {
+    /// Reads an `.onnx` file. Unlike `load()`, it never uses the cache, refuses formats that can
+    /// carry scripts, and returns an invalid model instead of null.
+    #[func]
+    fn from_file(path: GString) -> Gd<Self> {
+        attempt("OnnxModel.from_file", || Self::read(&path))
+    }
+
+    /// Returns false if it holds no graph, as when the call that made it failed.
+    #[func]
+    fn is_valid(&self) -> bool {
+        self.model().is_ok()
+    }
+
+    /// Runs the graph on a dictionary of input names to tensors or nested arrays, and returns one
+    /// of output names to tensors. Inputs are converted to the types that the file declares.
+    /// With `outputs`, it computes only the tensors of those names, which may be inner ones.
+    #[func]
+    fn run(
+        &self,
+        inputs: Variant,
+        #[opt(default = Optional::empty_list())] outputs: Optional,
+    ) -> VarDictionary {
+        attempt("OnnxModel.run", || {
+            let model = self.model()?;
+            let Ok(inputs) = inputs.try_to::<AnyDictionary>() else {
+                bail!("got {}; give a Dictionary of names to Tensors", convert::describe(&inputs));
+            };
+            let input = |(name, value): (Variant, Variant)| {
+                let tensor = convert::exact(&value)
+                    .map_err(|error| error.within(format_args!("\"{name}\"")))?;
+                Ok((name.to_string(), tensor.detach()))
+            };
+            let inputs = inputs.iter_shared().map(input).collect::<Result<_>>()?;
+            Ok(convert::dictionary(model.run(&inputs, &names_in(&outputs.0)?)?))
+        })
+    }
+
+    /// Returns the output for one sample, both as flat arrays. The graph must have one input and
+    /// one output, apart from Godot RL Agents' dummy state.
+    #[func]
+    fn predict(&self, input: Variant) -> PackedFloat32Array {
+        attempt("OnnxModel.predict", || self.predict_rows(&input, 1))
+    }
+
+    /// Like [method predict] for `rows` samples, one after another in one flat array.
+    #[func]
+    fn predict_batch(&self, inputs: Variant, rows: i64) -> PackedFloat32Array {
+        attempt("OnnxModel.predict_batch", || {
+            self.predict_rows(&inputs, convert::count("rows", rows)?)
+        })
+    }
+
+    /// Returns true if the graph is a chain of Noggin's layers. Such a graph runs on Noggin's own
+    /// kernels, and [method to_sequential] takes it.
+    #[func]
+    fn is_sequential(&self) -> bool {
+        self.model().is_ok_and(|model| model.is_chain())
+    }
+
+    /// Returns the graph as a model with weights of its own, which can be trained further. If it
+    /// is not a chain of Noggin's layers, logs which node is in the way.
+    #[func]
+    fn to_sequential(&self) -> Gd<Sequential> {
+        attempt("OnnxModel.to_sequential", || self.model()?.to_layers().map(Sequential::wrap))
+    }
+
+    /// Returns what the file says of itself: `inputs` and `outputs` (each a list of `name`, `type`
+    /// and `shape`, in which a size that may vary is a String), `ops` (names to counts), `opset`,
+    /// `producer` and `metadata`.
+    #[func]
+    fn describe(&self) -> VarDictionary {
+        attempt("OnnxModel.describe", || {
+            let model = self.model()?;
+            let (mut ops, mut metadata) = (VarDictionary::new(), VarDictionary::new());
+            model.ops().iter().for_each(|(op, count)| ops.set(op.as_str(), *count as i64));
+            model.metadata().for_each(|(key, value)| metadata.set(key, value));
+            let ports = |ports: &[Port]| ports.iter().map(describe_port).collect::<VarArray>();
+            Ok(vdict! {
+                "inputs" => &ports(model.inputs()),
+                "outputs" => &ports(model.outputs()),
+                "ops" => &ops,
+                "opset" => model.opset(),
+                "producer" => model.producer().as_str(),
+                "metadata" => &metadata,
+            })
+        })
+    }
+
+    /// Saves the graph as one `.onnx` file, with any weights that lay in other files inside it,
+    /// or as a `.tres` or `.res` resource.
+    #[func]
+    fn save_model(&self, path: GString) -> Code {
+        attempt_code("OnnxModel.save_model", || {
+            let model = self.model()?;
+            files::save(&path, &["onnx", "tres", "res"], |extension| match extension {
+                "onnx" => Ok(model.to_bytes()),
+                _ => files::resource_bytes(&self.to_gd().upcast(), extension),
+            })
+        })
+    }
+
+    #[func]
+    fn get_input_names(&self) -> PackedStringArray {
+        self.names(Model::inputs)
+    }
+
+    #[func]
+    fn get_output_names(&self) -> PackedStringArray {
+        self.names(Model::outputs)
+    }
+
+    #[func]
+    fn get_data(&self) -> PackedByteArray {
+        self.model().map(|model| model.to_bytes().into()).unwrap_or_default()
+    }
+
+    #[func]
+    fn set_data(&self, data: PackedByteArray) {
+        // Godot assigns an empty model's bytes too, when it duplicates one.
+        if data.is_empty() && !self.is_valid() {
+            return;
+        }
+        attempt("OnnxModel.data", || {
+            let no_folder = &mut |_: &str| bail!("bytes have no files beside them; use from_file");
+            let model = Model::load(data.to_vec(), no_folder)?;
+            *self.model.write() = Ok(model.into());
+            Ok(())
+        });
+    }
+}
+
+fn names_in(list: &Variant) -> Result<Vec<String>> {
+    Ok(match list.get_type() {
+        VariantType::PACKED_STRING_ARRAY => {
+            list.to::<PackedStringArray>().as_slice().iter().map(GString::to_string).collect()
+        }
+        _ => convert::list(list, "names")?.iter_shared().map(|name| name.to_string()).collect(),
+    })
+}
+
+fn describe_port(port: &Port) -> Variant {
+    let size = |size: &Size| match size {
+        Size::Fixed(size) => (*size as i64).to_variant(),
+        Size::Free(name) => name.to_variant(),
+    };
+    let shape: VarArray = port.shape.iter().flatten().map(size).collect();
+    vdict! { "name" => port.name.as_str(), "type" => port.type_name(), "shape" => &shape }
+        .to_variant()
+}

@@ -1,0 +1,54 @@
+extends "res://support/onnx_suite.gd"
+
+const ChildGodot := preload("res://support/child_godot.gd")
+const Game := preload("res://support/gmind/game.gd")
+const SAMPLE := [1, 2, 3, 4]
+
+
+func run_convert(from, to):
+	return ChildGodot.run("addons/noggin/cli.gd", ["convert", from, to, "--json"])
+
+
+func test_convert_goes_through_every_format():
+	var folder = scratch_dir()
+	var from = FIXTURES + "dense.onnx"
+	for name in ["a.safetensors", "b.tres", "c.onnx"]:
+		check_eq(run_convert(from, folder.path_join(name)).exit_code, 0, name)
+		from = folder.path_join(name)
+	check_close(OnnxModel.from_file(from).predict(SAMPLE), fixture("dense").predict(SAMPLE))
+
+
+func test_convert_fails_with_the_reason_and_writes_nothing():
+	var to = scratch_dir().path_join("model.safetensors")
+	var run = run_convert(FIXTURES + "residual.onnx", to)
+	check_eq(run.exit_code, 1)
+	check(run.lines.any(func(line): return line.begins_with('{"error"') and "not a chain" in line))
+	check(not FileAccess.file_exists(to))
+	check_eq(ChildGodot.run("addons/noggin/cli.gd", ["convert", to]).exit_code, 2)
+
+
+func test_inspect_lists_inputs_outputs_and_ops():
+	var run = ChildGodot.run("addons/noggin/cli.gd", ["inspect", FIXTURES + "transformer.onnx"])
+	for line in ["  tokens: int64 [batch, 5]", "  positive: bool [batch, 5, 3]", "  Softmax: 1"]:
+		check(line in run.lines, "%s is not in %s" % [line, run.lines])
+
+
+func test_evaluate_plays_a_file_in_a_godot_rl_agents_scene():
+	var game = Game.new(scratch_dir(), {})
+	game.copy_in("res://fixtures/agents/godot_rl")
+	game.install_noggin()
+	game.load_extensions([Game.NOGGIN_EXTENSION])
+	# The best policy for "zoom" and "aim", with the two in alphabetical order.
+	var weights = Tensor.concat([Tensor.zeros([1, 5]), Tensor.eye(5)])
+	var best = Sequential.create([Dense.from_tensors(weights, Tensor.create([0.5, 0, 0, 0, 0, 0]))])
+	best.save_model(game.root.path_join("best.onnx"))
+	Sequential.mlp([5, 9]).save_model(game.root.path_join("wide.onnx"))
+
+	var command = ["--quit-after", "100000", "-s", "addons/noggin/cli.gd", "--"]
+	command += ["evaluate", "game.tscn", "--steps", "100", "--json", "--policy"]
+	var run = game.godot(command + ["best.onnx", "--sorted-by-name"])
+	check(run.code == 0 and '"mean_reward":1.0,' in run.output, run.output)
+	run = game.godot(command + ["best.onnx"])
+	check(run.code == 0 and '"mean_reward":1.0,' not in run.output, run.output)
+	run = game.godot(command + ["wide.onnx"])
+	check(run.code == 1 and "has 9 values" in run.output and "need 6" in run.output, run.output)
