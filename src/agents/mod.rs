@@ -7,6 +7,7 @@ mod learning_agent;
 mod neuroevolution;
 mod policy;
 mod recorder;
+mod remote;
 mod runner;
 mod space;
 mod stepping;

@@ -18,6 +18,7 @@ usage: cargo xtask COMMAND
   build                    leave the optimised library in addons/noggin/
   demo                     train on handwritten digits in headless Godot
   test [FILTER]            run the Rust and GDScript tests
+  test --interop [--ray]   run the checks against Python's packages, and those against Ray
   bench [FILTER] [--json]  time Noggin beside its peers (more under bench --help)
   lint                     check the format, lints and types of Rust and GDScript";
 
@@ -38,6 +39,8 @@ fn dispatch(arguments: &[&str]) -> Result<ExitCode> {
         ["demo"] => commands::demo::run()?,
         ["lint"] => commands::lint::run()?,
         ["test"] => return commands::test::run(""),
+        ["test", "--interop"] => commands::test::interop::run(false)?,
+        ["test", "--interop", "--ray"] => commands::test::interop::run(true)?,
         ["test", filter] => return commands::test::run(filter),
         _ => bail!("cannot run `{}`\n{USAGE}", arguments.join(" ")),
     }

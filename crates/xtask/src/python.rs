@@ -21,8 +21,14 @@ pub fn environment(name: &str, requirements: &Path) -> Result<PathBuf> {
     let system = if cfg!(windows) { "python" } else { "python3" };
     process::run(Command::new(system).args(["-m", "venv", "--clear"]).arg(&dir))
         .context("install Python 3.11 or later, with its venv module")?;
-    let install = ["-m", "pip", "install", "--quiet", "--requirement"];
-    process::run(Command::new(&python).args(install).arg(requirements))?;
+    install(&python, requirements)?;
     fs::write(stamp, wanted)?;
     Ok(python)
+}
+
+/// Adds to an environment whatever it lacks of `requirements`.
+pub fn install(python: &Path, requirements: &Path) -> Result<()> {
+    // Little of what is installed is ever imported, so compiling it all is wasted time and space.
+    let install = ["-m", "pip", "install", "--quiet", "--no-compile", "--requirement"];
+    process::run(Command::new(python).args(install).arg(requirements))
 }

@@ -1,7 +1,7 @@
 //! The `PolicyTrainer` class: its properties, and its part in a step.
 
 mod saving;
-mod speed;
+pub mod speed;
 mod updating;
 
 use std::sync::Arc;

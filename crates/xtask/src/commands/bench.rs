@@ -20,5 +20,14 @@ pub fn run(options: &[&str]) -> Result<()> {
         addon::build()?;
         addon::install(&project)?;
     }
+    if selects_remote_training(options) {
+        command.env("NOGGIN_INTEROP_PYTHON", super::test::interop::environment()?);
+    }
     process::run_for_result(&mut command)
+}
+
+/// That case needs a second large environment, which the others should not wait for.
+fn selects_remote_training(options: &[&str]) -> bool {
+    let mut words = options.iter().flat_map(|option| option.split_whitespace());
+    words.all(|word| ["remote", "CartPole", "--json"].contains(&word))
 }

@@ -1,6 +1,7 @@
 //! `cargo xtask test`
 
 mod gdscript;
+pub mod interop;
 mod rust;
 mod tally;
 

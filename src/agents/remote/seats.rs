@@ -1,0 +1,158 @@
+//! The protocol has a fixed list of agents that all decide at once. Ours rest, come and go, so
+//! each sits in a seat, and a seat whose agent does not decide repeats its last observation.
+
+use std::collections::HashMap;
+
+use godot::prelude::*;
+use noggin_core::rl::{Batch, Ending, Outcome, Task};
+use noggin_core::{Result, ensure};
+use serde_json::json;
+
+use super::messages::{Action, InOrder, Info, Reply, Seen, read_action};
+use crate::agents::learning_agent::DEFAULT_POLICY_NAME;
+use crate::agents::stepping::Agent;
+
+#[derive(Default)]
+struct Seat {
+    policy_name: String,
+    observation: Vec<f32>,
+    mask: Vec<u8>,
+    /// These two are what has happened since the last reply.
+    reward: f32,
+    ending: Option<Ending>,
+}
+
+pub struct Seats {
+    task: Task,
+    seats: Vec<Seat>,
+    /// Each agent's seat, by its slot. A newcomer takes the slot of one that has left.
+    by_slot: HashMap<usize, usize>,
+    sends_final_observations: bool,
+}
+
+impl Seats {
+    pub fn new(task: Task, agents: &[Agent], sends_final_observations: bool) -> Self {
+        let fitting =
+            || agents.iter().filter(|agent| agent.is_present() && agent.space.fits(&task.space));
+        let seat = |agent: &Agent| Seat {
+            policy_name: agent
+                .node
+                .get("policy_name")
+                .try_to_relaxed::<GString>()
+                .map_or(DEFAULT_POLICY_NAME.into(), String::from),
+            observation: vec![0.0; task.observation_size],
+            ..Seat::default()
+        };
+        let by_slot = fitting().enumerate().map(|(seat, agent)| (agent.slot, seat)).collect();
+        Self { seats: fitting().map(seat).collect(), by_slot, task, sends_final_observations }
+    }
+
+    pub fn count(&self) -> usize {
+        self.seats.len()
+    }
+
+    pub fn index_of(&self, slot: usize) -> Option<usize> {
+        self.by_slot.get(&slot).copied()
+    }
+
+    pub fn note_endings(&mut self, endings: Vec<Ending>) {
+        for ending in endings {
+            if let Some(index) = self.index_of(ending.agent) {
+                self.seats[index].reward += ending.reward;
+                self.seats[index].ending = Some(ending);
+            }
+        }
+    }
+
+    pub fn note_batch(&mut self, batch: &Batch) {
+        for (row, slot) in batch.agents.iter().enumerate() {
+            if let Some(index) = self.index_of(*slot) {
+                let seat = &mut self.seats[index];
+                batch.observation(row).clone_into(&mut seat.observation);
+                batch.mask(row).clone_into(&mut seat.mask);
+                seat.reward += batch.rewards[row];
+            }
+        }
+    }
+
+    pub fn has_endings(&self) -> bool {
+        self.seats.iter().any(|seat| seat.ending.is_some())
+    }
+
+    pub fn forget_events(&mut self) {
+        self.seats.iter_mut().for_each(|seat| (seat.reward, seat.ending) = (0.0, None));
+    }
+
+    pub fn env_info(&self) -> Reply<'_> {
+        let (Task { space, observation_size }, n_agents) = (&self.task, self.count());
+        Reply::EnvInfo {
+            n_agents,
+            observation_space: vec![
+                json!({"obs": {"size": [observation_size], "space": "box"}});
+                n_agents
+            ],
+            action_space: vec![InOrder(space); n_agents],
+            agent_policy_names: self.each(|seat| seat.policy_name.as_str()),
+        }
+    }
+
+    pub fn reset_reply(&self) -> Reply<'_> {
+        Reply::Reset { obs: self.observations(), info: self.infos() }
+    }
+
+    pub fn step_reply(&self) -> Reply<'_> {
+        let (reward, done) =
+            (self.each(|seat| seat.reward), self.each(|seat| seat.ending.is_some()));
+        Reply::Step { obs: self.observations(), reward, done, info: self.infos() }
+    }
+
+    fn each<'a, T>(&'a self, of: impl Fn(&'a Seat) -> T) -> Vec<T> {
+        self.seats.iter().map(of).collect()
+    }
+
+    fn observations(&self) -> Vec<Seen<'_>> {
+        self.each(|seat| Seen { obs: &seat.observation })
+    }
+
+    fn infos(&self) -> Vec<Info<'_>> {
+        self.each(|seat| {
+            let ending = seat.ending.as_ref().filter(|_| self.sends_final_observations);
+            let last = ending.and_then(|ending| ending.observation.as_deref());
+            Info {
+                action_mask: seat.mask.contains(&0).then_some(&seat.mask),
+                terminal_observation: last.map(|obs| Seen { obs }),
+                is_truncated: ending
+                    .map(|ending| ending.outcome == Outcome::Truncated && last.is_some()),
+            }
+        })
+    }
+
+    /// One action for each row of `batch`. An agent without a seat gets zeros, and a forbidden
+    /// option becomes the first allowed one, since trainers know nothing of masks.
+    pub fn actions_for(&self, batch: &Batch, given: &[Action]) -> Result<Vec<f32>> {
+        let (space, count) = (&self.task.space, self.count());
+        ensure!(
+            given.len() == count,
+            "the trainer sent {} actions for {count} agents",
+            given.len()
+        );
+        let mut flat = Vec::new();
+        for (row, slot) in batch.agents.iter().enumerate() {
+            let start = flat.len();
+            match self.index_of(*slot) {
+                Some(index) => read_action(&given[index], space, &mut flat).map_err(|error| {
+                    error.within(format_args!("the trainer's action for agent {index}"))
+                })?,
+                None => flat.resize(start + space.action_size(), 0.0),
+            }
+            for choice in space.choices() {
+                let (allowed, option) =
+                    (choice.allowed(batch.mask(row)), &mut flat[start + choice.action]);
+                if allowed.get(*option as usize) == Some(&0) {
+                    *option = allowed.iter().take_while(|flag| **flag == 0).count() as f32;
+                }
+            }
+        }
+        Ok(flat)
+    }
+}
