@@ -11,8 +11,11 @@ struct Pace {
     most_ticks_per_frame: i32,
 }
 
+/// A trainer, and the factor that it asks for.
+type Wish = (InstanceId, f64);
+
 /// The game's own pace, and each trainer's wish. The fastest wins.
-static WISHES: Mutex<Option<(Pace, Vec<(InstanceId, f64)>)>> = Mutex::new(None);
+static WISHES: Mutex<Option<(Pace, Vec<Wish>)>> = Mutex::new(None);
 
 impl Pace {
     fn current() -> Self {
