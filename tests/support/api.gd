@@ -2,7 +2,7 @@
 
 static func classes() -> Array:
 	var ours := func(type): return ClassDB.class_get_api_type(type) == ClassDB.API_EXTENSION
-	var is_public := func(type): return not type.begins_with("NogginFormat")
+	var is_public := func(type): return type == "Noggin" or not type.begins_with("Noggin")
 	return Array(ClassDB.get_class_list()).filter(ours).filter(is_public)
 
 
