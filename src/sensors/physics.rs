@@ -76,7 +76,7 @@ pub trait Physics: Default {
     fn set_probe(&mut self, probe: Probe, kinds: Kinds);
     fn intersect_probe(&mut self, pose: Transform3D, most: usize) -> Array<VarDictionary>;
     /// One shape of a body or an area, if it is a simple one.
-    fn solid(&mut self, owner: Rid, index: i32, is_area: bool) -> Option<Solid>;
+    fn solid(&self, owner: Rid, index: i32, is_area: bool) -> Option<Solid>;
     /// Whether the collider is listed among the bodies, though the server has no shapes for it.
     fn is_soft(collider: impl FnOnce() -> Option<Gd<Node>>) -> bool;
 }
@@ -91,8 +91,6 @@ macro_rules! physics {
             cuboid: Gd<$Box>,
             ball: Gd<$Ball>,
             probing: Option<(Probe, Kinds)>,
-            /// Of shapes seen lately, by the low bits of their RID. A shape never changes its type.
-            shape_types: [Option<(Rid, [<physics_server_ $d>]::ShapeType)>; 32],
         }
 
         impl Default for [<Physics $D>] {
@@ -105,17 +103,6 @@ macro_rules! physics {
                     cuboid: Self::cuboid(),
                     ball: <$Ball>::new_gd(),
                     probing: None,
-                    shape_types: [None; 32],
-                }
-            }
-        }
-
-        impl [<Physics $D>] {
-            fn shape_type(&mut self, shape: Rid) -> [<physics_server_ $d>]::ShapeType {
-                let slot = &mut self.shape_types[shape.to_u64() as usize % 32];
-                match *slot {
-                    Some((known, kind)) if known == shape => kind,
-                    _ => slot.insert((shape, self.server.shape_get_type(shape))).1,
                 }
             }
         }
@@ -177,7 +164,7 @@ macro_rules! physics {
                 space.intersect_shape_ex(&self.overlap).max_results(most as i32).done()
             }
 
-            fn solid(&mut self, owner: Rid, index: i32, is_area: bool) -> Option<Solid> {
+            fn solid(&self, owner: Rid, index: i32, is_area: bool) -> Option<Solid> {
                 let server = &self.server;
                 let (shape, pose) = if is_area {
                     let offset = server.area_get_shape_transform(owner, index);
@@ -220,11 +207,10 @@ impl Physics2D {
         RectangleShape2D::new_gd()
     }
 
-    fn shape(&mut self, shape: Rid) -> Option<Shape> {
+    fn shape(&self, shape: Rid) -> Option<Shape> {
         use physics_server_2d::ShapeType;
-        let kind = self.shape_type(shape);
         let data = || self.server.shape_get_data(shape);
-        Some(match kind {
+        Some(match self.server.shape_get_type(shape) {
             ShapeType::CIRCLE => Shape::Ball { radius: data().try_to().ok()? },
             ShapeType::RECTANGLE => Shape::Box { half: Self::point(&data())? + Vector3::BACK },
             ShapeType::CAPSULE => {
@@ -247,16 +233,15 @@ impl Physics3D {
         cuboid
     }
 
-    fn shape(&mut self, shape: Rid) -> Option<Shape> {
+    fn shape(&self, shape: Rid) -> Option<Shape> {
         use physics_server_3d::ShapeType;
-        let kind = self.shape_type(shape);
         let data = || self.server.shape_get_data(shape);
         let radius_and_height = || {
             let data: VarDictionary = data().try_to().ok()?;
             let size = |key| data.get_or_nil(key).try_to::<real>().ok();
             size("radius").zip(size("height"))
         };
-        match kind {
+        match self.server.shape_get_type(shape) {
             ShapeType::SPHERE => Some(Shape::Ball { radius: data().try_to().ok()? }),
             ShapeType::BOX => Some(Shape::Box { half: Self::point(&data())? }),
             ShapeType::CAPSULE => radius_and_height()

@@ -6,7 +6,7 @@ use noggin_core::{Result, ensure};
 use super::drawing::{CLEAR, DETECTED, Line};
 use super::physics::{Physics, Probe};
 use super::sensor::Layout;
-use super::solid::{bounds_of, turned};
+use super::solid::bounds_of;
 use super::surroundings::Surroundings;
 
 const MAX_RAYS: i64 = 4096;
@@ -98,17 +98,17 @@ impl Layout for Fan {
         values: &mut [f32],
     ) {
         let origin = pose.origin;
-        let steps: Vec<_> = points.iter().map(|end| turned(&pose.basis, *end)).collect();
+        let steps: Vec<_> = points.iter().map(|end| pose.basis * *end).collect();
         let mut hits = vec![(real::INFINITY, 0); steps.len()];
         let (probe, offset) = enclosing(&steps, P::IS_FLAT);
         // A shape in the survey costs about half as much as a ray that the engine casts.
         if let Some(solids) = world.survey(probe, origin + offset, 2 * steps.len()) {
             for (solid, groups) in &solids {
-                solid.entries(origin, &steps).for_each(|(ray, entry)| {
+                for (ray, entry) in solid.entries(origin, &steps) {
                     if entry < hits[ray].0 {
                         hits[ray] = (entry, *groups);
                     }
-                });
+                }
             }
         } else {
             for (hit, step) in hits.iter_mut().zip(&steps) {

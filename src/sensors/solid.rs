@@ -2,18 +2,6 @@
 
 use godot::prelude::*;
 
-/// gdext's own products are calls into another crate, which cost more than they compute.
-#[inline(always)]
-fn dot(a: Vector3, b: Vector3) -> real {
-    a.x * b.x + a.y * b.y + a.z * b.z
-}
-
-#[inline(always)]
-pub fn turned(basis: &Basis, vector: Vector3) -> Vector3 {
-    let [x, y, z] = basis.rows;
-    Vector3::new(dot(x, vector), dot(y, vector), dot(z, vector))
-}
-
 /// Centred on the origin. Capsules and cylinders lie along y.
 pub enum Shape {
     Ball {
@@ -72,11 +60,7 @@ impl Span {
     }
 
     fn slab(start: real, step: real, half: real) -> Self {
-        if step == 0.0 {
-            return Self::behind(start.abs() - half, 0.0);
-        }
-        let (first, second) = ((-half - start) / step, (half - start) / step);
-        Self(first.min(second), first.max(second))
+        Self::behind(start - half, step).and(Self::behind(-start - half, -step))
     }
 
     fn ball(start: Vector3, step: Vector3, radius: real) -> Self {
@@ -113,10 +97,8 @@ impl Solid {
     /// `None` for a scaled or sheared shape, which physics engines treat in their own ways.
     pub fn new(shape: Shape, pose: Transform3D) -> Option<Self> {
         let unturn = pose.basis.transposed();
-        let [x, y, z] = unturn.rows;
-        let errors =
-            [dot(x, x) - 1.0, dot(y, y) - 1.0, dot(z, z) - 1.0, dot(x, y), dot(x, z), dot(y, z)];
-        let is_rigid = errors.iter().all(|error| error.abs() < 1e-5);
+        let mut rows = (unturn * pose.basis).rows.into_iter().zip(Basis::IDENTITY.rows);
+        let is_rigid = rows.all(|(row, unit)| (row - unit).length_squared() < 1e-10);
         is_rigid.then_some(Self { shape, pose, unturn })
     }
 
@@ -128,25 +110,17 @@ impl Solid {
         steps: &[Vector3],
     ) -> impl Iterator<Item = (usize, real)> {
         let (offset, own) = (self.pose.origin - origin, self.own_bounds());
-        let start = turned(&self.unturn, -offset);
+        let start = self.unturn * -offset;
         // Most rays pass a ball around the shape, which is quick to see.
         let radius_squared = own.position.abs().coord_max(own.end().abs()).length_squared();
         let tangent_squared = offset.length_squared() * 0.999 - radius_squared;
-        steps.chunks(64).enumerate().flat_map(move |(chunk, steps)| {
-            // As bits first, since a branch on each ray could not be predicted.
-            let mut near = steps.iter().enumerate().fold(0_u64, |near, (index, step)| {
-                let along = dot(*step, offset).max(0.0);
-                near | u64::from(along * along >= tangent_squared * dot(*step, *step)) << index
-            });
-            let indices = std::iter::from_fn(move || {
-                let index = std::num::NonZero::new(near)?.trailing_zeros() as usize;
-                near &= near - 1;
-                Some(index)
-            });
-            indices.filter_map(move |index| {
-                let Span(entry, _) = self.span(start, turned(&self.unturn, steps[index]));
-                (0.0..=1.0).contains(&entry).then_some((chunk * 64 + index, entry))
-            })
+        steps.iter().enumerate().filter_map(move |(index, step)| {
+            let along = step.dot(offset).max(0.0);
+            if along * along < tangent_squared * step.length_squared() {
+                return None;
+            }
+            let Span(entry, _) = self.span(start, self.unturn * *step);
+            (0.0..=1.0).contains(&entry).then_some((index, entry))
         })
     }
 
