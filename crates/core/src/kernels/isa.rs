@@ -130,7 +130,7 @@ pub(super) fn is_hardware<S: Simd>() -> bool {
 /// The instructions that a loop is being compiled with.
 #[derive(Clone, Copy)]
 pub struct Arithmetic {
-    can_fuse: bool,
+    pub(super) can_fuse: bool,
 }
 
 impl Arithmetic {

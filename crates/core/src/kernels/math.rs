@@ -84,20 +84,23 @@ pub fn erfc(x: f32) -> f32 {
     if x < 0.0 { 2.0 - tail } else { tail }
 }
 
-/// A minimax ratio of two polynomials in x².
+/// x times a minimax ratio of two quartics in x², divided out to save two multiplications.
 #[inline(always)]
 pub fn tanh(arithmetic: Arithmetic, x: f32) -> f32 {
-    const ABOVE: [f32; 5] = [1.0, 0.133_826_87, 0.003_497_457_6, 2.063_582_2e-5, 1.338_429e-8];
-    const BELOW: [f32; 5] = [1.0, 0.467_160_08, 0.025_884_36, 3.288_517_5e-4, 7.790_249e-7];
-    // At the clamp the ratio has passed 1, so the tails are exactly ±1.
-    let x = clamp(x, -10.0, 10.0);
+    const QUOTIENT: f32 = 0.017_180_825;
+    const REMAINDER: [f32; 4] = [1_261_601.8, 161_484.8, 3_918.671_9, 19.236_712];
+    /// Its highest coefficient, 1, is left out.
+    const DIVISOR: [f32; 4] = [1_283_656.0, 599_672.9, 33_226.613, 422.132_54];
+    // The first x whose result rounds to 1: none passes it, and the tails are exact.
+    let limit = if arithmetic.can_fuse { 7.926_138_4 } else { 7.816_904 };
+    let x = clamp(x, -limit, limit);
     let square = x * x;
-    let (mut above, mut below) = (ABOVE[4], BELOW[4]);
-    for power in (0..4).rev() {
-        above = arithmetic.multiply_add(above, square, ABOVE[power]);
-        below = arithmetic.multiply_add(below, square, BELOW[power]);
+    let (mut above, mut below) = (REMAINDER[3], square + DIVISOR[3]);
+    for power in (0..3).rev() {
+        above = arithmetic.multiply_add(above, square, REMAINDER[power]);
+        below = arithmetic.multiply_add(below, square, DIVISOR[power]);
     }
-    clamp(x * above / below, -1.0, 1.0)
+    x * (QUOTIENT + above / below)
 }
 
 pub fn tanhs(values: &mut [f32]) {
@@ -239,6 +242,10 @@ mod tests {
             let mut tails = [-1e9, 20.0];
             tanhs(&mut tails);
             assert_eq!(tails, [-1.0, 1.0]);
+            let floats = 6.0_f32.to_bits()..8.5_f32.to_bits();
+            let mut nearly_one: Vec<_> = floats.map(f32::from_bits).collect();
+            tanhs(&mut nearly_one);
+            assert!(nearly_one.iter().all(|value| *value <= 1.0));
         });
     }
 
