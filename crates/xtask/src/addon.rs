@@ -1,43 +1,72 @@
 //! Building the addon and installing it in Godot projects.
 
-use std::env::consts::{ARCH, DLL_PREFIX, DLL_SUFFIX, OS};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use walkdir::WalkDir;
 
+use crate::cross::Target;
+use crate::platform::{self, Platform};
 use crate::{cargo, paths};
 
 pub const FOLDER: &str = "addons/noggin";
+const MANIFEST: &str = "noggin.gdextension";
+/// The manifest without its libraries.
+const MANIFEST_TEMPLATE: &str = "crates/xtask/noggin.gdextension.in";
 
 /// Builds the optimised library and returns its place in the addon.
 pub fn build() -> Result<PathBuf> {
-    let built = cargo::build_library(cargo::EXTENSION)?;
-    let library = paths::repository(FOLDER)
-        .join(format!("bin/{OS}-{ARCH}/{DLL_PREFIX}{}{DLL_SUFFIX}", cargo::EXTENSION));
-    replace_file(&built, &library)?;
+    add_library(&cargo::build_library(cargo::EXTENSION)?, Platform::host()?)
+}
+
+/// The same for another platform.
+pub fn build_for(target: &Target) -> Result<PathBuf> {
+    let platform = Platform::of_triple(target.triple)?;
+    add_library(&cargo::build_extension_for(target, platform.file)?, platform)
+}
+
+fn add_library(built: &Path, platform: &Platform) -> Result<PathBuf> {
+    let library = paths::repository(FOLDER).join(platform.library());
+    replace_file(built, &library)?;
+    write_manifest()?;
     Ok(library)
+}
+
+/// The platforms whose library is in the addon.
+pub fn platforms() -> Vec<&'static Platform> {
+    let addon = paths::repository(FOLDER);
+    platform::ALL.iter().filter(|platform| addon.join(platform.library()).is_file()).collect()
+}
+
+/// Lists only the libraries that are there, since a missing one can crash the editor.
+pub fn write_manifest() -> Result<()> {
+    let mut manifest = fs::read_to_string(paths::repository(MANIFEST_TEMPLATE))?;
+    manifest += "\n[libraries]\n\n";
+    for platform in platforms() {
+        manifest += &format!("{} = \"{}\"\n", platform.tags, platform.library());
+    }
+    let path = paths::repository(FOLDER).join(MANIFEST);
+    fs::write(&path, manifest).with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Puts a fresh copy of the addon in a Godot project.
 pub fn install(project: &Path) -> Result<()> {
-    // Without this list a headless run ignores the extension, and the first import crashes.
+    // Without this list a headless run ignores the extension.
     fs::create_dir_all(project.join(".godot"))?;
-    let list = format!("res://{FOLDER}/noggin.gdextension\n");
+    let list = format!("res://{FOLDER}/{MANIFEST}\n");
     fs::write(project.join(".godot/extension_list.cfg"), list)?;
 
     let (source, copy) = (paths::repository(FOLDER), project.join(FOLDER));
     if copy.exists() {
         fs::remove_dir_all(&copy).with_context(|| format!("cannot remove {}", copy.display()))?;
     }
-    for entry in WalkDir::new(&source) {
-        let entry = entry?;
-        if entry.file_type().is_file() {
-            replace_file(entry.path(), &copy.join(entry.path().strip_prefix(&source)?))?;
-        }
-    }
-    Ok(())
+    copy_folder(&source, &copy)
+}
+
+pub fn copy_folder(from: &Path, to: &Path) -> Result<()> {
+    paths::files_in(from)?
+        .iter()
+        .try_for_each(|file| replace_file(&from.join(file), &to.join(file)))
 }
 
 /// Unlinks first, because writing into a library that an open editor has mapped crashes it.

@@ -1,12 +1,13 @@
 //! Calling Cargo.
 
-use std::env::consts::DLL_EXTENSION;
-use std::path::{Path, PathBuf};
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Context, Result};
 use serde_json::Value;
 
+use crate::cross::Target;
 use crate::{paths, process};
 
 pub const EXTENSION: &str = "noggin";
@@ -23,20 +24,36 @@ pub fn command() -> Command {
 pub fn build_library(package: &str) -> Result<PathBuf> {
     // Features are unified over the selected packages. With the extension always among them they
     // never change, so gdext, which takes minutes, is compiled once.
-    let mut build = command();
-    build.args(["build", "--release", "--message-format=json-render-diagnostics"]);
-    let messages = process::read(build.args(["--package", EXTENSION, "--package", package]))?;
-    let target = package.replace('-', "_");
-    messages
-        .lines()
-        .filter_map(|line| serde_json::from_str::<Value>(line).ok())
-        .filter(|message| message["target"]["name"] == target.as_str())
-        .flat_map(|message| message["filenames"].as_array().cloned().unwrap_or_default())
-        .filter_map(|file| file.as_str().map(PathBuf::from))
-        .find(|file| is_shared_library(file))
-        .with_context(|| format!("Cargo made no shared library for {package}"))
+    let file = format!("{DLL_PREFIX}{}{DLL_SUFFIX}", package.replace('-', "_"));
+    built_file(build_extension().args(["--package", package]), &file)
 }
 
-fn is_shared_library(file: &Path) -> bool {
-    file.extension().is_some_and(|extension| extension == DLL_EXTENSION)
+/// Builds the extension for another platform, where its library is called `file`.
+pub fn build_extension_for(target: &Target, file: &str) -> Result<PathBuf> {
+    let mut build = build_extension();
+    target.select(&mut build);
+    built_file(&mut build, file)
+}
+
+fn build_extension() -> Command {
+    let mut build = command();
+    build.args(["build", "--release", "--message-format=json-render-diagnostics"]);
+    build.args(["--package", EXTENSION]);
+    build
+}
+
+fn built_file(build: &mut Command, name: &str) -> Result<PathBuf> {
+    process::read(build)?
+        .lines()
+        .filter_map(|line| serde_json::from_str::<Value>(line).ok())
+        .flat_map(|message| message["filenames"].as_array().cloned().unwrap_or_default())
+        .filter_map(|file| file.as_str().map(PathBuf::from))
+        .find(|file| file.ends_with(name))
+        .with_context(|| format!("Cargo made no {name}"))
+}
+
+/// What `cargo metadata` says.
+pub fn metadata(options: &[&str]) -> Result<Value> {
+    let text = process::read(command().args(["metadata", "--format-version=1"]).args(options))?;
+    Ok(serde_json::from_str(&text)?)
 }

@@ -7,7 +7,10 @@ use walkdir::WalkDir;
 
 /// A path inside the repository.
 pub fn repository(relative: &str) -> PathBuf {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2);
+    // `cargo run` tells where we are now, which a copied or shared build does not know.
+    let xtask = std::env::var_os("CARGO_MANIFEST_DIR");
+    let xtask = xtask.unwrap_or_else(|| env!("CARGO_MANIFEST_DIR").into());
+    let root = Path::new(&xtask).ancestors().nth(2);
     root.expect("xtask lives in crates/xtask").join(relative)
 }
 
@@ -21,16 +24,21 @@ pub fn cache() -> Result<PathBuf> {
     Ok(dir)
 }
 
-/// The GDScript files under `dir`, without those of any addon installed there, as sorted relative
-/// paths with forward slashes.
-pub fn scripts_in(dir: &Path) -> Result<Vec<String>> {
-    let mut scripts = Vec::new();
-    let walk = WalkDir::new(dir).sort_by_file_name().into_iter();
-    for entry in walk.filter_entry(|entry| entry.path() != dir.join("addons")) {
-        let path = entry?.into_path();
-        if path.extension().is_some_and(|extension| extension == "gd") {
-            scripts.push(path.strip_prefix(dir)?.to_string_lossy().replace('\\', "/"));
+/// The files under `dir`, as sorted relative paths with forward slashes.
+pub fn files_in(dir: &Path) -> Result<Vec<String>> {
+    let mut files = Vec::new();
+    for entry in WalkDir::new(dir).sort_by_file_name() {
+        let entry = entry?;
+        if entry.file_type().is_file() {
+            files.push(entry.path().strip_prefix(dir)?.to_string_lossy().replace('\\', "/"));
         }
     }
-    Ok(scripts)
+    Ok(files)
+}
+
+/// The GDScript files under `dir`, without those of any addon installed there.
+pub fn scripts_in(dir: &Path) -> Result<Vec<String>> {
+    let mut files = files_in(dir)?;
+    files.retain(|file| file.ends_with(".gd") && !file.starts_with("addons/"));
+    Ok(files)
 }

@@ -1,4 +1,6 @@
 pub mod bench;
 pub mod demo;
 pub mod lint;
+pub mod package;
+pub mod reference;
 pub mod test;

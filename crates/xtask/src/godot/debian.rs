@@ -15,12 +15,22 @@ use crate::process;
 const SUITE: &str = "forky";
 const KEYRING: &str = "/usr/share/keyrings/debian-archive-keyring.gpg";
 const PROGRAM: &str = "usr/bin/godot";
+const TEMPLATE: &str = "usr/bin/godot-template-release";
 /// Written last. The tree cannot be staged and renamed, since its path is patched into it.
 const READY: &str = "ready";
 
 pub fn cached(cache: &Path) -> Option<PathBuf> {
     let tree = folder(cache);
     tree.join(READY).exists().then(|| tree.join(PROGRAM))
+}
+
+/// The release template, which is unpacked with the editor.
+pub fn template(cache: &Path) -> Result<PathBuf> {
+    let template = folder(cache).join(TEMPLATE);
+    if cached(cache).is_none() || !template.exists() {
+        fetch(cache)?;
+    }
+    Ok(template)
 }
 
 pub fn fetch(cache: &Path) -> Result<PathBuf> {
@@ -70,7 +80,8 @@ fn download_packages(apt_root: &Path) -> Result<Vec<PathBuf>> {
         process::run(apt.args(["-o", "Debug::NoLocking=true", "-qq"]).args(arguments))
     };
     apt(&["update"])?;
-    apt(&["install", "--download-only", "--no-install-recommends", "godot", "patchelf"])?;
+    let packages = ["godot", "godot-template-release", "patchelf"];
+    apt(&[["install", "--download-only", "--no-install-recommends"], packages].concat())?;
     files_in(&apt_root.join("archives"), |name| name.ends_with(".deb"))
 }
 
@@ -82,7 +93,7 @@ fn mirror() -> Result<String> {
     mirror.map(str::to_owned).context("apt has no Debian mirror among its sources")
 }
 
-/// Edits the program instead of wrapping it in a script, because Godot starts its own path.
+/// Edits the programs instead of wrapping them in scripts, because Godot starts its own path.
 fn link_to_own_libraries(tree: &Path) -> Result<()> {
     let libraries = tree.join(format!("usr/lib/{ARCH}-linux-gnu"));
     let loader = files_in(&libraries, |name| name.starts_with("ld-linux"))?;
@@ -92,10 +103,12 @@ fn link_to_own_libraries(tree: &Path) -> Result<()> {
         command.arg("--library-path").arg(&libraries).arg(tree.join("usr/bin/patchelf"));
         command
     };
-    let program = tree.join(PROGRAM);
     let search_path = std::env::join_paths([libraries.clone(), libraries.join("pulseaudio")])?;
-    process::run(patchelf().arg("--set-interpreter").arg(loader).arg(&program))?;
-    process::run(patchelf().args(["--force-rpath", "--set-rpath"]).arg(search_path).arg(&program))?;
+    for program in [PROGRAM, TEMPLATE].map(|program| tree.join(program)) {
+        process::run(patchelf().arg("--set-interpreter").arg(loader).arg(&program))?;
+        let set_search_path = ["--force-rpath", "--set-rpath"];
+        process::run(patchelf().args(set_search_path).arg(&search_path).arg(&program))?;
+    }
 
     // The program's search path does not reach through a library that has one of its own.
     for library in files_in(&libraries, |name| name.contains(".so."))? {

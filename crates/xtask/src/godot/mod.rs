@@ -2,6 +2,7 @@
 
 mod debian;
 mod official;
+mod template;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -20,6 +21,8 @@ pub const OLDEST_FOR_TESTS: Version = (4, 5);
 
 pub struct Godot {
     pub program: PathBuf,
+    /// As `--version` prints it, such as `4.6.3.stable.official.7d41c59c4`.
+    banner: String,
 }
 
 impl Godot {
@@ -49,7 +52,7 @@ impl Godot {
             oldest.0,
             oldest.1
         );
-        Ok(Self { program })
+        Ok(Self { program, banner })
     }
 
     pub fn headless(&self, project: &Path) -> Command {

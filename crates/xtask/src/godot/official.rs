@@ -2,11 +2,13 @@
 
 use std::env::consts::{ARCH, OS};
 use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha512};
+use zip::ZipArchive;
 
 use crate::process;
 
@@ -19,7 +21,13 @@ struct Build<'a> {
     sha512: &'a str,
 }
 
-/// The sums are those of `releases/godot-4.6.3-stable.json` in godotengine/godot-builds.
+// The sums are those of `releases/godot-4.6.3-stable.json` in godotengine/godot-builds.
+const TEMPLATES: Build = Build {
+    archive: "Godot_v4.6.3-stable_export_templates.tpz",
+    program: "",
+    sha512: "da606b61c10157844f8300172df374472665f95015495cb1a7cd132c40ede404faa96cc1016a4b9662db9909ddea69632c4948b2cd11163438dad4808881fb68",
+};
+
 fn build_for_this_machine() -> Option<Build<'static>> {
     Some(match (OS, ARCH) {
         ("linux", "x86_64") => Build {
@@ -57,8 +65,17 @@ pub fn cached(cache: &Path) -> Option<PathBuf> {
 
 pub fn fetch(cache: &Path) -> Result<PathBuf> {
     let build = build_for_this_machine().with_context(|| format!("none for {OS} on {ARCH}"))?;
-    let releases = std::env::var("NOGGIN_GODOT_MIRROR").unwrap_or_else(|_| RELEASES_URL.into());
-    download(&build, &releases, cache)
+    download(&build, &releases(), cache)
+}
+
+/// The export template called `name`, which the cache keeps out of an archive of them all.
+pub fn template(cache: &Path, name: &str) -> Result<PathBuf> {
+    let program = format!("templates/{name}");
+    download_template(&Build { program: &program, ..TEMPLATES }, &releases(), cache)
+}
+
+fn releases() -> String {
+    std::env::var("NOGGIN_GODOT_MIRROR").unwrap_or_else(|_| RELEASES_URL.into())
 }
 
 fn folder(cache: &Path) -> PathBuf {
@@ -66,28 +83,45 @@ fn folder(cache: &Path) -> PathBuf {
 }
 
 fn download(build: &Build, releases: &str, cache: &Path) -> Result<PathBuf> {
+    let staging = tempfile::tempdir_in(cache)?;
+    // Renamed into place last, so that an interrupted run leaves nothing that looks complete.
+    let unpacked = staging.path().join("unpacked");
+    checked_archive(build, releases, staging.path())?.extract(&unpacked)?;
+    ensure!(unpacked.join(build.program).exists(), "{} holds no {}", build.archive, build.program);
+    fs::rename(unpacked, folder(cache))?;
+    Ok(folder(cache).join(build.program))
+}
+
+fn download_template(build: &Build, releases: &str, cache: &Path) -> Result<PathBuf> {
+    let template = cache.join(format!("godot-{RELEASE}-{}", build.program.replace('/', "-")));
+    if !template.exists() {
+        let staging = tempfile::tempdir_in(cache)?;
+        let unpacked = staging.path().join("unpacked");
+        let mut archive = checked_archive(build, releases, staging.path())?;
+        io::copy(&mut archive.by_name(build.program)?, &mut File::create(&unpacked)?)?;
+        fs::rename(unpacked, &template)?;
+    }
+    Ok(template)
+}
+
+fn checked_archive(build: &Build, releases: &str, staging: &Path) -> Result<ZipArchive<File>> {
     let url = format!("{releases}/{RELEASE}/{}", build.archive);
     eprintln!("Downloading {url}");
-    let staging = tempfile::tempdir_in(cache)?;
-    let archive = staging.path().join(build.archive);
+    let archive = staging.join(build.archive);
     let mut curl = Command::new("curl");
     curl.args(["--fail", "--location", "--silent", "--show-error"]);
     curl.args(["--connect-timeout", "20", "--speed-time", "60", "--output"]);
     process::run(curl.arg(&archive).arg(&url))?;
 
-    let sum = sha512(&fs::read(&archive)?);
+    let sum = sha512(File::open(&archive)?)?;
     ensure!(sum == build.sha512, "{url} has the SHA-512 {sum}, not the pinned {}", build.sha512);
-
-    // Renamed into place last, so that an interrupted run leaves nothing that looks complete.
-    let unpacked = staging.path().join("unpacked");
-    zip::ZipArchive::new(File::open(&archive)?)?.extract(&unpacked)?;
-    ensure!(unpacked.join(build.program).exists(), "{url} holds no {}", build.program);
-    fs::rename(unpacked, folder(cache))?;
-    Ok(folder(cache).join(build.program))
+    Ok(ZipArchive::new(File::open(&archive)?)?)
 }
 
-fn sha512(bytes: &[u8]) -> String {
-    Sha512::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+fn sha512(mut content: impl io::Read) -> Result<String> {
+    let mut sum = Sha512::new();
+    io::copy(&mut content, &mut sum)?;
+    Ok(sum.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
 }
 
 #[cfg(test)]
@@ -107,6 +141,10 @@ mod tests {
 
     /// Downloads from a server on loopback that answers one request.
     fn download_from(status: &'static str, body: Vec<u8>, cache: &Path) -> Result<PathBuf> {
+        serve(status, body, |build, url| download(build, url, cache))
+    }
+
+    fn serve<T>(status: &'static str, body: Vec<u8>, client: impl Fn(&Build, &str) -> T) -> T {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         std::thread::spawn(move || {
@@ -115,8 +153,18 @@ mod tests {
             write!(stream, "HTTP/1.1 {status}\r\nContent-Length: {}\r\n\r\n", body.len()).unwrap();
             stream.write_all(&body).unwrap();
         });
-        let build = Build { archive: "godot.zip", program: "godot", sha512: &sha512(&archive()) };
-        download(&build, &url, cache)
+        let sha512 = &sha512(&archive()[..]).unwrap();
+        client(&Build { archive: "godot.zip", program: "godot", sha512 }, &url)
+    }
+
+    #[test]
+    fn a_template_is_downloaded_once() {
+        let cache = tempfile::tempdir().unwrap();
+        for (status, body) in [("200 OK", archive()), ("404 No", vec![])] {
+            let got = serve(status, body, |build, url| download_template(build, url, cache.path()));
+            assert!(fs::read_to_string(got.unwrap()).unwrap().contains("echo engine"));
+            assert_eq!(fs::read_dir(cache.path()).unwrap().count(), 1);
+        }
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! Running the GDScript suites, each in its own Godot, so that a crash or a leak names its suite.
 
 use std::path::PathBuf;
+use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
@@ -50,35 +51,55 @@ impl Suites {
         Ok(available)
     }
 
-    /// Runs the suites in `folder` that match `filter`, which is `SUITE` or `SUITE::TEST`.
+    /// Runs the suites in `folder` that match `filter`.
     pub fn run(&self, folder: &str, filter: &str, kernel: &str, tally: &mut Tally) -> Result<()> {
-        let (suite_filter, test_filter) = filter.split_once("::").unwrap_or((filter, ""));
-        for suite in paths::scripts_in(&self.project.join("suites"))? {
-            let is_suite = suite.rsplit('/').next().is_some_and(|name| name.starts_with("test_"));
-            if is_suite && suite.starts_with(folder) && suite.contains(suite_filter) {
-                tally.add(self.run_suite(&suite, test_filter, kernel)?, kernel);
-            }
+        for suite in Suite::matching(filter)?.iter().filter(|suite| suite.path.starts_with(folder))
+        {
+            let mut command = self.godot.headless(&self.project);
+            command.env("NOGGIN_KERNEL", kernel).env("NOGGIN_RIVAL_LIBRARY", &self.rival_library);
+            command.args(["--script", "run.gd", "--", &suite.argument()]);
+            tally.add(run_runner(command, &suite.path)?, kernel);
         }
         Ok(())
     }
+}
 
-    fn run_suite(&self, suite: &str, test_filter: &str, kernel: &str) -> Result<Tally> {
-        let mut command = self.godot.headless(&self.project);
-        command.env("NOGGIN_KERNEL", kernel).env("NOGGIN_RIVAL_LIBRARY", &self.rival_library);
-        command.args(["--script", "run.gd", "--", &format!("res://suites/{suite}::{test_filter}")]);
-        // Errors that tests expect are logged too, so the rest is shown only after a failure.
-        let log = process::log(command, TIME_LIMIT, |line| {
-            if line.starts_with(PASSED) {
-                println!("{line}");
-            }
-        })?;
-        let tally = count(suite, &log);
-        if !tally.failed.is_empty() {
-            let rest = log.lines.iter().filter(|line| !line.starts_with(PASSED));
-            rest.filter(|line| !is_summary(line)).for_each(|line| println!("{line}"));
-        }
-        Ok(tally)
+pub struct Suite {
+    /// Within `tests/suites/`.
+    pub path: String,
+    test_filter: String,
+}
+
+impl Suite {
+    /// `filter` is `SUITE` or `SUITE::TEST`.
+    pub fn matching(filter: &str) -> Result<Vec<Self>> {
+        let (suite_filter, test_filter) = filter.split_once("::").unwrap_or((filter, ""));
+        let mut paths = paths::scripts_in(&paths::repository("tests/suites"))?;
+        paths.retain(|path| path.rsplit('/').next().is_some_and(|name| name.starts_with("test_")));
+        paths.retain(|path| path.contains(suite_filter));
+        Ok(paths.into_iter().map(|path| Self { path, test_filter: test_filter.into() }).collect())
     }
+
+    /// What makes the runner pick this suite.
+    pub fn argument(&self) -> String {
+        format!("res://suites/{}::{}", self.path, self.test_filter)
+    }
+}
+
+/// Runs a command that starts the tests' runner, and counts its results.
+pub fn run_runner(command: Command, title: &str) -> Result<Tally> {
+    // Errors that tests expect are logged too, so the rest is shown only after a failure.
+    let log = process::log(command, TIME_LIMIT, |line| {
+        if line.starts_with(PASSED) {
+            println!("{line}");
+        }
+    })?;
+    let tally = count(title, &log);
+    if !tally.failed.is_empty() {
+        let rest = log.lines.iter().filter(|line| !line.starts_with(PASSED));
+        rest.filter(|line| !is_summary(line)).for_each(|line| println!("{line}"));
+    }
+    Ok(tally)
 }
 
 const PASSED: &str = "ok    ";

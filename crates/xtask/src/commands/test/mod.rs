@@ -1,7 +1,9 @@
 //! `cargo xtask test`
 
+pub mod export;
 mod gdscript;
 pub mod interop;
+pub mod package;
 mod rust;
 mod tally;
 
@@ -9,6 +11,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 
+use crate::cross::Target;
 use gdscript::Suites;
 use tally::Tally;
 
@@ -25,6 +28,17 @@ pub fn run(filter: &str) -> Result<ExitCode> {
         suites.run(folder, filter, kernel, &mut tally)?;
     }
 
+    conclude(&tally, filter)
+}
+
+/// Runs the core's tests on another platform's best kernel, or on `$NOGGIN_KERNEL`.
+pub fn run_for(target: &Target) -> Result<ExitCode> {
+    let mut tally = Tally::default();
+    rust::run_core_for(target, &mut tally)?;
+    conclude(&tally, "")
+}
+
+fn conclude(tally: &Tally, filter: &str) -> Result<ExitCode> {
     ensure!(!tally.is_empty(), "no test matches `{filter}`");
     println!("\n{tally}");
     Ok(if tally.failed.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })

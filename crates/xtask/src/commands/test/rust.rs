@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::Tally;
 use crate::cargo;
+use crate::cross::Target;
 use crate::process::{self, Log};
 
 const TIME_LIMIT: Duration = Duration::from_secs(3600);
@@ -28,6 +29,13 @@ pub fn run_libraries(filter: &str, kernel: &str, tally: &mut Tally) -> Result<()
         command.args(["--exclude", package]);
     }
     tally.add(run(command, filter)?, kernel);
+    Ok(())
+}
+
+pub fn run_core_for(target: &Target, tally: &mut Tally) -> Result<()> {
+    let mut command = cargo::command();
+    target.select(command.args(["test", "--release", "--package", "noggin-core"]));
+    tally.add(run(command, "")?, target.triple);
     Ok(())
 }
 

@@ -1,0 +1,63 @@
+//! The platforms that the addon can hold a library for.
+
+use std::env::consts::{ARCH, OS};
+
+use anyhow::{Context, Result};
+
+pub struct Platform {
+    /// Its folder in the addon's `bin/`.
+    pub name: &'static str,
+    /// Godot's feature tags, which are its key in the `.gdextension`.
+    pub tags: &'static str,
+    pub file: &'static str,
+    /// The Rust targets that make it.
+    pub triples: &'static [&'static str],
+}
+
+const fn platform(
+    name: &'static str,
+    tags: &'static str,
+    file: &'static str,
+    triples: &'static [&'static str],
+) -> Platform {
+    Platform { name, tags, file, triples }
+}
+
+const WINDOWS_X86_64: [&str; 2] = ["x86_64-pc-windows-msvc", "x86_64-pc-windows-gnu"];
+const MACOS: [&str; 2] = ["aarch64-apple-darwin", "x86_64-apple-darwin"];
+
+pub static ALL: [Platform; 10] = [
+    platform("linux-x86_64", "linux.x86_64", "libnoggin.so", &["x86_64-unknown-linux-gnu"]),
+    platform("linux-aarch64", "linux.arm64", "libnoggin.so", &["aarch64-unknown-linux-gnu"]),
+    platform("windows-x86_64", "windows.x86_64", "noggin.dll", &WINDOWS_X86_64),
+    platform("windows-aarch64", "windows.arm64", "noggin.dll", &["aarch64-pc-windows-msvc"]),
+    platform("macos-aarch64", "macos.arm64", "libnoggin.dylib", &[MACOS[0]]),
+    platform("macos-x86_64", "macos.x86_64", "libnoggin.dylib", &[MACOS[1]]),
+    // The two above, joined by `lipo`, which a universal export needs.
+    platform("macos-universal", "macos", "libnoggin.dylib", &MACOS),
+    platform("android-aarch64", "android.arm64", "libnoggin.so", &["aarch64-linux-android"]),
+    platform("android-x86_64", "android.x86_64", "libnoggin.so", &["x86_64-linux-android"]),
+    platform("web-wasm32", "web.threads.wasm32", "noggin.wasm", &["wasm32-unknown-emscripten"]),
+];
+
+impl Platform {
+    pub fn host() -> Result<&'static Self> {
+        let name = format!("{OS}-{ARCH}");
+        let found = ALL.iter().find(|platform| platform.name == name);
+        found.with_context(|| format!("the addon has no place for a library for {name}"))
+    }
+
+    pub fn of_triple(triple: &str) -> Result<&'static Self> {
+        ALL.iter().find(|platform| platform.triples.contains(&triple)).with_context(|| {
+            let mut known: Vec<_> = ALL.iter().flat_map(|p| p.triples).copied().collect();
+            known.sort_unstable();
+            known.dedup();
+            format!("unknown target {triple}; use one of {}", known.join(", "))
+        })
+    }
+
+    /// The library's path within the addon.
+    pub fn library(&self) -> String {
+        format!("bin/{}/{}", self.name, self.file)
+    }
+}
