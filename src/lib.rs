@@ -8,6 +8,7 @@ mod convert;
 mod evolution;
 mod files;
 mod gmind;
+mod help;
 mod layers;
 mod noggin;
 mod onnx;
@@ -33,6 +34,9 @@ unsafe impl ExtensionLibrary for NogginExtension {
             training::register_modes();
             files::register_formats();
             onnx::register_loader();
+        }
+        if stage == InitStage::Editor {
+            help::finish_loading_if_added_late();
         }
     }
 
