@@ -4,7 +4,10 @@
 //! can call in at any time. No lock is held while a script runs.
 
 mod agents;
+mod controls;
 mod convert;
+mod debugger;
+mod editor;
 mod evolution;
 mod files;
 mod gmind;
@@ -34,6 +37,7 @@ unsafe impl ExtensionLibrary for NogginExtension {
             training::register_modes();
             files::register_formats();
             onnx::register_loader();
+            debugger::attach();
         }
         if stage == InitStage::Editor {
             help::finish_loading_if_added_late();

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use super::algorithms::Setting;
 use super::policy::AgentPolicy;
 use super::space::ActionSpace;
+use crate::debugger::{Kind, Run};
 use crate::properties::shared_setters;
 use crate::report::{Invalid, attempt};
 use crate::{convert, files};
@@ -36,6 +37,7 @@ macro_rules! cloning_class {
             is_invalid: bool,
             settings: Mutex<CloningSettings>,
             epochs_done: Mutex<Vec<Metrics>>,
+            base: Base<RefCounted>,
         }
 
         shared_setters!(BehaviorCloning { $($name: $Shown),* });
@@ -66,7 +68,12 @@ macro_rules! cloning_class {
             fn fit(&self, paths: Variant) -> Gd<AgentPolicy> {
                 attempt("BehaviorCloning.fit", || {
                     let (settings, mut epochs) = (self.settings.lock().clone(), Vec::new());
-                    let policy = self.examples(&paths)?.fit(&settings, |epoch| epochs.push(epoch))?;
+                    let examples = self.examples(&paths)?;
+                    let run = Run::of(Kind::BehaviorCloning, self.base().instance_id());
+                    let policy = examples.fit(&settings, |epoch| {
+                        run.inspect(|run| run.report(None, crate::training::named(&epoch)));
+                        epochs.push(epoch);
+                    })?;
                     *self.epochs_done.lock() = epochs;
                     Ok(AgentPolicy::wrap(policy))
                 })

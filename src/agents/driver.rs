@@ -9,6 +9,7 @@ use noggin_core::rl::Ending;
 use noggin_core::{ensure, error};
 
 use super::stepping::{Pass, Role, Stepper, claim};
+use crate::editor::is_editing;
 use crate::report::attempt;
 
 /// The part of a driver that decides. No method is called while the object is bound, and any
@@ -26,6 +27,8 @@ pub trait Drives: Inherits<Node> + Bounds<Declarer = bounds::DeclUser> {
 
     /// Comes after every step, when a signal's handler is free to step again.
     fn conclude(_this: &mut Gd<Self>) {}
+
+    fn entered_tree(&mut self) {}
 
     fn left_tree(&mut self) {}
 }
@@ -57,6 +60,9 @@ impl Driver {
     /// The tree's signal comes before any node's `_physics_process`, so the order of nodes does
     /// not matter, and a script that extends the driver cannot replace it.
     pub fn enter_tree<T: Drives>(self: &Rc<Self>, this: Gd<T>) {
+        if is_editing() {
+            return;
+        }
         let node = this.clone().upcast::<Node>();
         claim(&node, Some(self.policy_name.borrow().clone()));
         let driver = Rc::downgrade(self);
@@ -77,7 +83,7 @@ impl Driver {
     }
 
     pub fn rename(&self, node: &Gd<Node>, policy_name: String) {
-        if node.is_inside_tree() {
+        if node.is_inside_tree() && !is_editing() {
             claim(node, Some(policy_name.clone()));
         }
         self.policy_name.replace(policy_name);
@@ -131,7 +137,7 @@ impl Driver {
     /// the next step.
     pub fn take_endings(&self, node: Gd<Node>) -> Vec<Ending> {
         match self.stepper.try_borrow_mut() {
-            Ok(mut stepper) if node.is_inside_tree() => {
+            Ok(mut stepper) if node.is_inside_tree() && !is_editing() => {
                 stepper.begin(node, Pass::Endings);
                 stepper.end_episodes()
             }
@@ -146,6 +152,8 @@ impl Driver {
                 node.is_inside_tree(),
                 "step() needs the node to be in the scene tree; add it beside its agents"
             );
+            // A tick has no handler in the editor, but a tool script can get here.
+            ensure!(!is_editing(), "step() does nothing in the editor; run the scene");
             let busy =
                 |_| error!(Busy: "step() was called during a step; use step.call_deferred()");
             drop(self.stepper.try_borrow_mut().map_err(busy)?);
@@ -171,7 +179,8 @@ macro_rules! driver_class {
     ($(#[doc = $doc:tt])* $Class:ident { $($fields:tt)* } impl { $($members:tt)* }) => {
         $(#[doc = $doc])*
         #[derive(GodotClass)]
-        #[class(init, base = Node)]
+        // A tool only for its warnings: it never steps in the editor.
+        #[class(tool, init, base = Node)]
         pub struct $Class {
             /// It drives the agents under its parent that have this `policy_name`; empty takes all.
             /// An agent goes to the nearest driver that would take it, and to no other.
@@ -200,10 +209,16 @@ macro_rules! driver_class {
                 use godot::classes::notify::NodeNotification;
                 if what == NodeNotification::ENTER_TREE {
                     self.driver.enter_tree(self.to_gd());
+                    $crate::agents::driver::Drives::entered_tree(self);
                 } else if what == NodeNotification::EXIT_TREE {
                     self.driver.exit_tree(&self.to_gd().upcast());
                     $crate::agents::driver::Drives::left_tree(self);
                 }
+            }
+
+            #[func(gd_self)]
+            fn get_configuration_warnings(this: Gd<Self>) -> PackedStringArray {
+                $crate::editor::warnings_of(this.upcast())
             }
         }
 

@@ -68,7 +68,7 @@ macro_rules! agent_class {
         /// call [method add_reward] and [method end_episode], and put a [PolicyTrainer] or a
         /// [PolicyRunner] beside the agent or one of its ancestors.
         #[derive(GodotClass)]
-        #[class(base = $Base)]
+        #[class(tool, base = $Base)]
         pub struct $Class {
             /// Drivers skip an inactive agent, as when it is not its turn. Its rewards still go to
             /// its latest decision, and its episode can still end.
@@ -103,13 +103,18 @@ macro_rules! agent_class {
             // A script may replace `_enter_tree` and `_ready`, but not this.
             fn on_notification(&mut self, what: $Notification) {
                 let is_entering = what == $Notification::ENTER_TREE;
-                if is_entering {
+                if is_entering && !$crate::editor::is_editing() {
                     self.base_mut().add_to_group(GROUP);
                 }
                 if is_entering || what == $Notification::EXIT_TREE {
                     self.marks.is_in_tree.set(is_entering);
                     scene_changed();
                 }
+            }
+
+            #[func(gd_self)]
+            fn get_configuration_warnings(this: Gd<Self>) -> PackedStringArray {
+                $crate::editor::warnings_of(this.upcast())
             }
         }
 

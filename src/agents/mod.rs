@@ -14,3 +14,4 @@ mod stepping;
 mod trainer;
 
 pub use policy::AgentPolicy;
+pub use trainer::PolicyTrainer;

@@ -119,6 +119,7 @@ impl PolicyRunner {
         task: Option<Task>,
         batch: &Batch,
     ) -> Result<Vec<f32>> {
+        let _timer = crate::debugger::time_inference(batch.len());
         let mut actions = Vec::new();
         let temperature = if self.deterministic { 0.0 } else { self.temperature as f32 };
         match (policy, task) {

@@ -6,6 +6,7 @@ use noggin_core::{Error, Result, bail, ensure, error};
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 
 use crate::convert;
+use crate::debugger::{Kind, Run};
 use crate::properties::shared_setters;
 use crate::report::{Invalid, attempt};
 use crate::sequential::Sequential;
@@ -69,6 +70,7 @@ macro_rules! population_class {
             settings: Mutex<Settings>,
             state: Mutex<Option<State>>,
             is_invalid: bool,
+            base: Base<RefCounted>,
         }
 
         shared_setters!(ModelPopulation { method: i64, $($field: f64),* });
@@ -242,6 +244,11 @@ impl ModelPopulation {
         };
         state.lineage.advance(asked, fitness, &settings)?;
         let fittest = evolution::ranking(fitness)[0];
+        if let Some(run) = Run::of(Kind::ModelPopulation, self.base().instance_id()) {
+            let known = fitness.iter().filter(|number| number.is_finite());
+            let mean = known.clone().sum::<f64>() / known.count() as f64;
+            run.report(None, [("best_fitness", fitness[fittest]), ("mean_fitness", mean)]);
+        }
         let mut outdone = None;
         if fitness[fittest] >= state.best.as_ref().map_or(f64::NEG_INFINITY, |best| best.0) {
             state.best = Some((fitness[fittest], asked.candidates[fittest].clone()));

@@ -79,6 +79,7 @@ impl OnnxModel {
 
     #[inline]
     fn predict_rows(&self, inputs: &Variant, rows: usize) -> Result<PackedFloat32Array> {
+        let _timer = crate::debugger::time_inference(rows);
         let (model, mut results) = (self.model()?, PackedFloat32Array::new());
         convert::with_floats(inputs, |inputs| {
             let results = &mut results;
@@ -143,6 +144,7 @@ impl OnnxModel {
                 Ok((name.to_string(), tensor.detach()))
             };
             let inputs = inputs.iter_shared().map(input).collect::<Result<_>>()?;
+            let _timer = crate::debugger::time_inference(1);
             Ok(convert::dictionary(model.run(&inputs, &names_in(&outputs.0)?)?))
         })
     }

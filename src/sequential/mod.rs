@@ -104,6 +104,7 @@ impl Sequential {
 
     #[inline]
     fn predict_rows(&self, inputs: &Variant, rows: usize) -> Result<PackedFloat32Array> {
+        let _timer = crate::debugger::time_inference(rows);
         let (module, mut results) = (self.module()?, PackedFloat32Array::new());
         convert::with_floats(inputs, |inputs| {
             let results = &mut results;

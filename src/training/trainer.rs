@@ -10,6 +10,7 @@ use super::job::Job;
 use super::losses::criterion_of;
 use super::optimizers::optimizer_of;
 use crate::convert::{self, count};
+use crate::debugger::{Kind, Run};
 use crate::layers::module_of;
 use crate::properties::shared_setters;
 use crate::report::{Invalid, attempt};
@@ -90,6 +91,7 @@ fn run(
     fit: &Fit,
     call: &str,
     shared: bool,
+    watched: Option<Run>,
     [stop, running]: [&AtomicBool; 2],
     emit: impl Fn(&[Variant]),
 ) -> VarDictionary {
@@ -97,6 +99,8 @@ fn run(
     history.set("loss", &VarArray::new());
     attempt(call, || {
         let _done = scopeguard::guard((), |()| running.store(false, SeqCst));
+        let pausable = watched.filter(|_| shared).inspect(|run| run.set_on_thread(true));
+        let _left = pausable.map(|run| scopeguard::guard(run, |run| run.set_on_thread(false)));
         fit.run(shared, stop, |metrics| {
             let mut latest = VarDictionary::new();
             for (name, value) in named(&metrics) {
@@ -105,6 +109,8 @@ fn run(
             }
             epoch += 1;
             emit(vslice!["epoch_finished", epoch, latest]);
+            watched.inspect(|run| run.report(None, named(&metrics)));
+            pausable.inspect(|run| run.wait_while_held(stop));
         })
     });
     emit(vslice!["finished", history]);
@@ -133,6 +139,11 @@ impl ModelTrainer {
         let fit = Fit::new(learner, settings, &data("x", x)?, &data("y", y)?)?;
         ensure!(!self.running.swap(true, SeqCst), Busy: "it is running already; call stop() first");
         Ok(fit)
+    }
+
+    /// The model's, so that one curve goes on however many trainers take turns.
+    fn debugger_run(&self) -> Option<Run> {
+        Run::of(Kind::ModelTrainer, self.parts.as_ref()?[0].object_id()?)
     }
 
     /// Holds no reference to the trainer, which can so be freed while its thread runs.
@@ -179,7 +190,8 @@ impl ModelTrainer {
             // A signal's handler may drop the last other reference.
             let (fit, emitter, _alive) = (self.prepare(&x, &y)?, self.emitter(), self.to_gd());
             self.stop_fit.store(false, SeqCst);
-            Ok(run(&fit, "ModelTrainer.fit", false, [&self.stop_fit, &self.running], |signal| {
+            let flags = [&self.stop_fit, &self.running];
+            Ok(run(&fit, "ModelTrainer.fit", false, self.debugger_run(), flags, |signal| {
                 drop(emitter.call(signal))
             }))
         })
@@ -193,8 +205,9 @@ impl ModelTrainer {
         attempt("ModelTrainer.start", || {
             let (fit, emitter, running) =
                 (self.prepare(&x, &y)?, Shared(self.emitter()), self.running.clone());
+            let watched = self.debugger_run();
             let job = Job::start(move |stop| {
-                run(&fit, "ModelTrainer.start", true, [stop, &running], |signal| {
+                run(&fit, "ModelTrainer.start", true, watched, [stop, &running], |signal| {
                     emitter.call_deferred(signal)
                 });
             });

@@ -3,6 +3,7 @@
 #![deny(unsafe_code)]
 
 mod deep_drop;
+pub mod diagram;
 mod error;
 pub mod evolution;
 pub mod formats;

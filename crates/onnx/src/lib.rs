@@ -8,6 +8,7 @@ mod constant;
 pub mod export;
 pub mod external;
 mod model;
+mod outline;
 pub mod policy;
 mod port;
 mod proto;
@@ -16,5 +17,6 @@ mod runtime;
 mod workers;
 
 pub use model::Model;
+pub use outline::NodeOutline;
 pub use port::{Port, Size};
 pub use workers::shut_down;

@@ -10,6 +10,7 @@ use prost::bytes::Bytes;
 
 use crate::chain;
 use crate::external::{self, Reader};
+use crate::outline::{self, NodeOutline};
 use crate::port::{self, Port, Size, listed};
 use crate::proto::{Graph, ModelProto};
 use crate::runtime::Runtime;
@@ -131,6 +132,15 @@ impl Model {
         counts
     }
 
+    pub fn nodes(&self) -> Vec<NodeOutline> {
+        outline::nodes(&self.graph)
+    }
+
+    /// The layers that it runs on, which must not be changed, or why there are none.
+    pub fn chain(&self) -> Result<Module> {
+        self.chain.clone()
+    }
+
     pub fn is_chain(&self) -> bool {
         self.chain.is_ok()
     }
@@ -145,7 +155,7 @@ impl Model {
     }
 
     /// The only input and the only output, apart from the dummy state.
-    pub(crate) fn ends(&self) -> Result<(&Port, &Port)> {
+    pub fn ends(&self) -> Result<(&Port, &Port)> {
         let dummy = self.dummy.map(|index| self.inputs[index].name.as_str());
         let mut inputs = self.inputs.iter().filter(|input| Some(input.name.as_str()) != dummy);
         let mut outputs = self.outputs.iter().filter(|output| output.name != STATE_OUT);
@@ -162,7 +172,12 @@ impl Model {
 
     /// The graph as layers with weights of their own, which take flat samples if they can.
     pub fn to_layers(&self) -> Result<Module> {
-        let mut layers = self.chain.clone()?.duplicate()?.layers();
+        self.flat_chain()?.duplicate()
+    }
+
+    /// `chain`, made to take flat samples if it can.
+    pub fn flat_chain(&self) -> Result<Module> {
+        let mut layers = self.chain()?.layers();
         let sample = self.ends()?.0.sample().unwrap_or_default();
         let is_shaped = matches!(
             layers.first().and_then(Module::spec),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use godot::prelude::*;
 use noggin_core::rl::{Policy, Situation};
-use noggin_core::{Error, Result, Tensor as Value, ensure, random};
+use noggin_core::{Error, Result, Tensor as Value, Variable, ensure, random};
 use parking_lot::{Mutex, RwLock};
 
 use super::space::ActionSpace;
@@ -96,6 +96,23 @@ impl AgentPolicy {
         *self.policy.write() = policy;
     }
 
+    /// The tensor that was given as a memory, and its values; zeros if none was.
+    pub fn memory_of(policy: &Policy, memory: &Optional) -> Result<(Option<Variable>, Vec<f32>)> {
+        let size = policy.memory_size();
+        let place = memory
+            .given()
+            .map(|memory| convert::object::<Tensor>(memory)?.bind().variable().cloned())
+            .transpose()?;
+        let state =
+            place.as_ref().map_or_else(|| Ok(vec![0.0; size]), |place| place.value().to_vec())?;
+        ensure!(
+            state.len() == size,
+            "the memory has {} values, but the policy's has {size}; use create_memory()",
+            state.len()
+        );
+        Ok((place, state))
+    }
+
     /// Checks the arguments of one question to the policy. With `remembers`, the memory advances.
     fn ask<R>(
         &self,
@@ -103,6 +120,7 @@ impl AgentPolicy {
         remembers: bool,
         answer: impl FnOnce(&Policy, Situation, &mut [f32]) -> Result<R>,
     ) -> Result<R> {
+        let _timer = crate::debugger::time_inference(1);
         let policy = self.policy()?;
         let masks = &mask
             .given()
@@ -111,23 +129,12 @@ impl AgentPolicy {
             .map_err(|error| error.within("mask"))?
             .unwrap_or_default();
         policy.space.check_mask(masks)?;
-        let size = policy.memory_size();
-        let place = memory
-            .given()
-            .map(|memory| convert::object::<Tensor>(memory)?.bind().variable().cloned())
-            .transpose()?;
-        let mut state =
-            place.as_ref().map_or_else(|| Ok(vec![0.0; size]), |place| place.value().to_vec())?;
-        ensure!(
-            state.len() == size,
-            "the memory has {} values, but the policy's has {size}; use create_memory()",
-            state.len()
-        );
+        let (place, mut state) = Self::memory_of(&policy, memory)?;
         let result = convert::with_floats(observation, |observations| {
             policy.check_observation(observations)?;
             answer(&policy, Situation { observations, masks }, &mut state)
         })?;
-        if let Some(place) = place.filter(|_| remembers && size > 0) {
+        if let Some(place) = place.filter(|_| remembers && !state.is_empty()) {
             place.assign(&Value::from_slice(&state, place.value().shape())?)?;
         }
         Ok(result)

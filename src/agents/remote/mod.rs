@@ -19,6 +19,7 @@ use wire::Wire;
 use super::driver::{Drives, driver_class};
 use super::stepping::{Role, Stepper};
 use super::trainer::speed;
+use crate::debugger::{Kind, Run};
 use crate::report::log;
 
 const MAX_SPEED_UP: f64 = 10_000.0;
@@ -151,7 +152,14 @@ impl RemoteTrainer {
     ) -> Result<Status> {
         let has_waited =
             std::mem::replace(&mut this.bind_mut().phase, Phase::Running) == Phase::Settling;
+        let id = this.instance_id();
         let endings = stepper.end_episodes();
+        for ending in &endings {
+            if let Some(run) = Run::of(Kind::RemoteTrainer, id) {
+                let length = ending.length as f64;
+                run.report(None, [("return", ending.episode_return), ("length", length)]);
+            }
+        }
         if let Some(session) = session {
             session.seats.note_endings(endings);
         }

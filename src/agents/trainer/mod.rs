@@ -6,7 +6,6 @@ mod updating;
 
 use std::sync::Arc;
 
-use godot::classes::Engine;
 use godot::prelude::*;
 use noggin_core::formats::tensorboard::EventFile;
 use noggin_core::rl::{Ending, Policy, Recipe, Session};
@@ -18,6 +17,8 @@ use super::driver::{Drives, driver_class};
 use super::policy::AgentPolicy;
 use super::stepping::{Role, Stepper};
 use crate::convert;
+use crate::debugger::{Kind, Run, time_inference};
+use crate::editor::is_editing;
 use crate::report::{attempt, log};
 
 const CLASS: &str = "PolicyTrainer";
@@ -96,6 +97,8 @@ driver_class! {
 
         #[init(val = AgentPolicy::new_gd())]
         live: Gd<AgentPolicy>,
+        /// In the editor, the policy as it was set, which is what the scene stores.
+        edited_policy: Option<Gd<AgentPolicy>>,
         /// What `live` was last given. If it holds another, the user put that there.
         published: Option<Arc<Policy>>,
         /// Before the session, so that its thread ends first.
@@ -133,13 +136,14 @@ driver_class! {
 
         #[func]
         fn get_policy(&self) -> Option<Gd<AgentPolicy>> {
-            // The editor asks a new object for the default, which a scene then need not store.
-            Some(self.live.clone()).filter(|_| !Engine::singleton().is_editor_hint())
+            if is_editing() { self.edited_policy.clone() } else { Some(self.live.clone()) }
         }
 
         #[func]
         fn set_policy(&mut self, policy: Option<Gd<AgentPolicy>>) {
-            if policy.as_ref() != Some(&self.live) {
+            if is_editing() {
+                self.edited_policy = policy;
+            } else if policy.as_ref() != Some(&self.live) {
                 let (live, given) = (self.live.bind(), policy.as_ref().map(Gd::bind));
                 live.replace(given.as_ref().and_then(|given| given.current()));
                 live.set_user_data(given.map(|given| given.get_user_data().duplicate_deep()).unwrap_or_default());
@@ -228,6 +232,10 @@ impl PolicyTrainer {
         self.live.bind().replace(self.published.clone());
     }
 
+    fn debugger_run(&self) -> Option<Run> {
+        Run::of(Kind::PolicyTrainer, self.base().instance_id())
+    }
+
     fn is_done(&self) -> bool {
         (1..=self.get_steps()).contains(&self.total_steps)
     }
@@ -236,7 +244,8 @@ impl PolicyTrainer {
         let is_training = self.base().is_inside_tree()
             && self.base().can_process()
             && !(self.paused || self.has_failed || self.is_done());
-        self.set_speed(if is_training { self.speed_up } else { 1.0 });
+        let is_fast = is_training && self.speed_up != 1.0 && !is_editing();
+        self.set_speed(if is_fast { self.speed_up } else { 1.0 });
     }
 
     fn set_speed(&mut self, speed: f64) {
@@ -273,6 +282,7 @@ impl PolicyTrainer {
             return Ok(actions);
         }
         (session.total_steps, session.agents) = (self.total_steps as u64, stepper.agents().len());
+        let _timer = time_inference(stepper.batch().len());
         if self.learning {
             self.rate.note(session.steps());
             session.act(stepper.batch(), &mut actions)?;
@@ -345,6 +355,11 @@ impl Drives for PolicyTrainer {
 
     fn conclude(this: &mut Gd<Self>) {
         Self::keep_learning(this);
+    }
+
+    fn entered_tree(&mut self) {
+        // Lists it in the debugger before its first update.
+        self.debugger_run();
     }
 
     fn left_tree(&mut self) {

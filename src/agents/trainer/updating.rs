@@ -128,6 +128,9 @@ impl PolicyTrainer {
         }
         if trainer.update.take_if(|update| matches!(update, Update::Adopted)).is_some() {
             trainer.save_unasked(false);
+            if let Some(run) = trainer.debugger_run() {
+                run.report(Some(trainer.get_steps() as u64), trainer.figures());
+            }
             let metrics = trainer.get_metrics();
             drop(trainer);
             this.emit_signal("progressed", vslice![metrics]);

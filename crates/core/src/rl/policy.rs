@@ -190,7 +190,7 @@ impl Policy {
     }
 
     /// What the body and the critic take. Advances `memory`.
-    pub(super) fn features<'a>(
+    pub(crate) fn features<'a>(
         &self,
         raw: &'a [f32],
         memory: &mut [f32],

@@ -1,0 +1,114 @@
+//! A model as columns of neurons: its input, then each layer that mixes values, together with the
+//! activations and the like that follow it.
+
+use super::leaves;
+use super::shapes::{after, count, first_demand};
+use crate::nn::{Module, Spec, evaluating};
+use crate::rl::{Head, Policy, Situation};
+use crate::{Result, Tensor, ensure};
+
+pub struct Column {
+    /// `None` if only the data can tell.
+    pub size: Option<usize>,
+    /// The layer that leads to it; `None` for the input.
+    layer: Option<Module>,
+}
+
+impl Column {
+    /// The weights from each of `sources` to each of `targets`, target by target, if a Dense layer
+    /// leads here from a column of `source_size`.
+    pub fn weights(
+        &self,
+        source_size: usize,
+        sources: &[usize],
+        targets: &[usize],
+    ) -> Option<Vec<f32>> {
+        let is_dense = |layer: &&Module| match layer.spec() {
+            Some(Spec::Dense { in_features, .. }) => in_features == source_size,
+            _ => false,
+        };
+        self.layer.as_ref().filter(is_dense)?.tensors().first()?.inspect(|weights| {
+            let pairs = targets.iter().flat_map(|to| sources.iter().map(move |from| [*to, *from]));
+            pairs.map(|pair| Some(weights.at(&pair.map(|at| at as i64)).ok()? as f32)).collect()
+        })
+    }
+}
+
+fn starts_column(leaf: &Module) -> bool {
+    use Spec::{Conv2D, Dense, Embedding, Gru, Lstm};
+    leaf.spec().is_none_or(|spec| {
+        matches!(spec, Dense { .. } | Conv2D { .. } | Embedding { .. } | Gru { .. } | Lstm { .. })
+    })
+}
+
+/// Runs no layer.
+pub fn columns(model: &Module) -> Result<Vec<Column>> {
+    let leaves = leaves(model)?;
+    let mut shape = first_demand(&leaves);
+    let (mut columns, mut layer) = (Vec::new(), None);
+    for leaf in &leaves {
+        if starts_column(leaf) {
+            columns.push(Column { size: count(&shape), layer: layer.replace(leaf.clone()) });
+        }
+        shape = after(leaf, shape).0;
+    }
+    columns.push(Column { size: count(&shape), layer });
+    Ok(columns)
+}
+
+/// Each column's values for one flat sample. The last are what `predict` returns.
+pub fn activations(model: &Module, input: &[f32]) -> Result<Vec<Vec<f32>>> {
+    let leaves = leaves(model)?;
+    if let [Some(needed)] = first_demand(&leaves)[..] {
+        ensure!(input.len() == needed, "got {} values, but the model takes {needed}", input.len());
+    }
+    let (mut value, mut columns) = (Tensor::from_slice(input, &[1, input.len()])?, Vec::new());
+    for (index, leaf) in leaves.iter().enumerate() {
+        if starts_column(leaf) {
+            columns.push(value.to_vec()?);
+        }
+        value = evaluating(|| leaf.forward_batch(&value))
+            .map_err(|error| error.within(format_args!("layer {index}")))?;
+    }
+    columns.push(value.to_vec()?);
+    Ok(columns)
+}
+
+/// The actor's columns. The first holds the memory too, and the last one entry for each value and
+/// option of the action space.
+pub fn policy_columns(policy: &Policy) -> Result<Vec<Column>> {
+    let mut columns = columns(&policy.network()?.body)?;
+    columns.last_mut().expect("the input").size = Some(policy.space.output_size());
+    Ok(columns)
+}
+
+/// The values of `policy_columns`: the scaled observation first, and last the best values and each
+/// option's probability, or under DQN its worth.
+pub fn policy_activations(
+    policy: &Policy,
+    observation: &[f32],
+    memory: &[f32],
+) -> Result<Vec<Vec<f32>>> {
+    policy.check_observation(observation)?;
+    let network = policy.network()?;
+    let mut columns =
+        activations(&network.body, &policy.features(observation, &mut memory.to_vec())?)?;
+    let outputs = columns.last_mut().expect("the input");
+    outputs.truncate(policy.space.output_size());
+    match network.head {
+        Head::Greedy => {}
+        Head::Squashed => outputs.iter_mut().for_each(|mean| *mean = mean.tanh()),
+        Head::Gaussian { .. } => {
+            outputs.iter_mut().for_each(|mean| *mean = mean.clamp(-1.0, 1.0));
+            if policy.space.mask_size() > 0 {
+                let situation = Situation { observations: observation, masks: &[] };
+                let chances = policy.probabilities(situation, &mut memory.to_vec())?;
+                for span in policy.space.choices() {
+                    outputs[span.output..][..span.size]
+                        .copy_from_slice(&chances[span.mask..][..span.size]);
+                }
+            }
+        }
+    }
+    Ok(columns)
+}

@@ -1,0 +1,23 @@
+//! What a picture of a model needs: the shapes between its layers, and its neurons' values.
+
+mod columns;
+mod shapes;
+
+pub use columns::{Column, activations, columns, policy_activations, policy_columns};
+pub use shapes::{Outline, Row, Shape};
+
+use crate::Result;
+use crate::nn::{Body, Module};
+
+/// The layers that do the work, in order, with nested lists opened.
+fn leaves(model: &Module) -> Result<Vec<Module>> {
+    model.check_size()?;
+    let (mut found, mut waiting) = (Vec::new(), vec![model.clone()]);
+    while let Some(module) = waiting.pop() {
+        match module.body() {
+            Body::Sequence(layers) => waiting.extend(layers.into_iter().rev()),
+            _ => found.push(module),
+        }
+    }
+    Ok(found)
+}

@@ -1,0 +1,106 @@
+//! A model, a policy or an ONNX graph as the dictionaries that the inspector draws.
+//!
+//! A section has a `title`, an `input` shape, `parameters` and `rows`. A row has a `name`,
+//! `settings`, an `output` shape, `parameters` and a `misfit`. In a shape, -1 is an unknown size.
+
+use godot::prelude::*;
+use noggin_core::Result;
+use noggin_core::diagram::{Outline, Row, Shape};
+use noggin_core::nn::{Body, Module};
+use noggin_core::rl::{Actor, Critic, Policy};
+use noggin_onnx::{Model, NodeOutline, Size};
+
+use crate::agents::AgentPolicy;
+use crate::onnx::OnnxModel;
+use crate::sequential::Sequential;
+
+/// The sections of the first argument; none if it is empty or invalid.
+pub fn of(arguments: &[&Variant]) -> VarArray {
+    let sections = |resource: &Variant| {
+        if let Ok(model) = resource.try_to::<Gd<Sequential>>() {
+            Ok(vec![of_layers("Layers", model.bind().module()?, Shape::new())?])
+        } else if let Ok(model) = resource.try_to::<Gd<OnnxModel>>() {
+            of_graph(&*model.bind().model()?).map(|section| vec![section])
+        } else {
+            let policy =
+                resource.try_to::<Gd<AgentPolicy>>().ok().and_then(|it| it.bind().current());
+            policy.map_or(Ok(Vec::new()), |policy| of_policy(&policy))
+        }
+    };
+    let found = arguments.first().and_then(|resource| sections(resource).ok());
+    found.into_iter().flatten().collect()
+}
+
+fn of_policy(policy: &Policy) -> Result<Vec<Variant>> {
+    let Actor::Network(network) = &policy.actor else { return Ok(Vec::new()) };
+    let mut parts = Vec::new();
+    if let Some(memory) = &network.memory {
+        parts.push(("Memory", Module::sequence(vec![memory.clone()])?));
+    }
+    parts.push(("Actor", network.body.clone()));
+    match &policy.critic {
+        Some(Critic::State { model, .. }) => parts.push(("Critic", model.clone())),
+        Some(Critic::Twin(twins)) => {
+            parts.extend(["Critic", "Twin critic"].into_iter().zip(twins.clone()))
+        }
+        None => {}
+    }
+    parts.iter().map(|(title, model)| of_layers(title, model, Shape::new())).collect()
+}
+
+fn of_graph(model: &Model) -> Result<Variant> {
+    if let (Ok(chain), Ok((input, _))) = (model.chain(), model.ends()) {
+        let sample = input.shape.iter().flatten().skip(1).map(Size::fixed);
+        return of_layers("Layers", &chain, sample.collect());
+    }
+    let count = |node: &NodeOutline| {
+        let sizes =
+            node.weights.iter().map(|shape| shape.iter().copied().fold(1, i64::saturating_mul));
+        sizes.fold(0, i64::saturating_add)
+    };
+    let describe = |node: &NodeOutline| {
+        let weights = node.weights.iter().filter(|shape| !shape.is_empty());
+        let weights: Vec<_> = weights.map(|shape| format!("{shape:?}")).collect();
+        let settings = if weights.is_empty() { node.output.clone() } else { weights.join(", ") };
+        row(&node.op, &settings, &Shape::new(), count(node), "")
+    };
+    let nodes = model.nodes();
+    let parameters = nodes.iter().map(count).fold(0, i64::saturating_add);
+    Ok(section("Nodes", &Shape::new(), parameters, &nodes.iter().map(describe).collect()))
+}
+
+fn of_layers(title: &str, model: &Module, input: Shape) -> Result<Variant> {
+    let describe = |Row { layer, output, parameters, misfit }: &Row| {
+        let (name, settings) = match layer.body() {
+            Body::Builtin { spec, .. } => {
+                let text = spec.to_string();
+                (spec.name().into(), text[spec.name().len() + 1..text.len() - 1].to_owned())
+            }
+            Body::Sequence(layers) => ("Sequential".into(), format!("{} layers", layers.len())),
+            Body::Custom(layer) => (layer.name(), "script".into()),
+        };
+        row(&name, &settings, output, *parameters as i64, misfit.as_deref().unwrap_or_default())
+    };
+    let Outline { input, rows, parameters } = Outline::of(model, input)?;
+    Ok(section(title, &input, parameters as i64, &rows.iter().map(describe).collect()))
+}
+
+fn sizes(shape: &Shape) -> PackedInt64Array {
+    shape.iter().map(|size| size.map_or(-1, |size| size as i64)).collect()
+}
+
+fn section(title: &str, input: &Shape, parameters: i64, rows: &VarArray) -> Variant {
+    vdict! { "title" => title, "input" => &sizes(input), "parameters" => parameters, "rows" => rows }
+        .to_variant()
+}
+
+fn row(name: &str, settings: &str, output: &Shape, parameters: i64, misfit: &str) -> Variant {
+    vdict! {
+        "name" => name,
+        "settings" => settings,
+        "output" => &sizes(output),
+        "parameters" => parameters,
+        "misfit" => misfit,
+    }
+    .to_variant()
+}
