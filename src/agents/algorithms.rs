@@ -135,6 +135,13 @@ algorithm_class! {
     /// Proximal policy optimization: the algorithm to try first, for any actions.
     ///
     /// Edits apply at the next update. Those that shape the networks apply to a new policy only.
+    ///
+    /// ```gdscript
+    /// var ppo := PPO.new()
+    /// ppo.ent_coef = 0.01
+    /// ppo.net_arch = [128, 128]
+    /// $PolicyTrainer.algorithm = ppo
+    /// ```
     PPO(PpoSettings) {
         /// Adam's step size.
         #[export(range = (0.0, 0.01, 0.000001, or_greater))]
@@ -200,6 +207,12 @@ algorithm_class! {
     /// for each.
     ///
     /// Edits apply at the next update. Those that shape the networks apply to a new policy only.
+    ///
+    /// ```gdscript
+    /// var sac := SAC.new()
+    /// sac.learning_starts = 500
+    /// $PolicyTrainer.algorithm = sac
+    /// ```
     SAC(SacSettings) {
         /// Adam's step size.
         #[export(range = (0.0, 0.01, 0.000001, or_greater))]
@@ -238,6 +251,12 @@ algorithm_class! {
     /// Double deep Q-learning, for one discrete choice.
     ///
     /// Edits apply at the next update. Those that shape the network apply to a new policy only.
+    ///
+    /// ```gdscript
+    /// var dqn := DQN.new()
+    /// dqn.exploration_final_eps = 0.02
+    /// $PolicyTrainer.algorithm = dqn
+    /// ```
     DQN(DqnSettings) {
         /// Adam's step size.
         #[export(range = (0.0, 0.01, 0.000001, or_greater))]

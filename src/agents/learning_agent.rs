@@ -61,12 +61,17 @@ impl Marks {
 pub const DEFAULT_POLICY_NAME: &str = "shared_policy";
 
 macro_rules! agent_class {
-    ($(#[doc = $doc:tt])* $Class:ident: $Base:ident, $Interface:ident, $Notification:ident) => {
+    (
+        $(#[doc = $doc:tt])*
+        $Class:ident: $Base:ident, $Interface:ident, $Notification:ident;
+        $(#[doc = $example:tt])*
+    ) => {
         $(#[doc = $doc])*
         ///
         /// Override [method _action_space], [method _observe], [method _act] and [method _reset],
         /// call [method add_reward] and [method end_episode], and put a [PolicyTrainer] or a
         /// [PolicyRunner] beside the agent or one of its ancestors.
+        $(#[doc = $example])*
         #[derive(GodotClass)]
         #[class(tool, base = $Base)]
         pub struct $Class {
@@ -228,15 +233,74 @@ macro_rules! agent_class {
 
 agent_class! {
     /// Something that observes, acts and earns rewards, and has no place in space.
-    LearningAgent: Node, INode, NodeNotification
+    LearningAgent: Node, INode, NodeNotification;
+    ///
+    /// ```gdscript
+    /// extends LearningAgent
+    ///
+    /// var threat := 0
+    ///
+    /// func _action_space() -> ActionSpace:
+    ///     return ActionSpace.new().add_discrete("block", 3)
+    ///
+    /// func _reset() -> void:
+    ///     threat = randi() % 3
+    ///
+    /// func _observe() -> PackedFloat32Array:
+    ///     return [threat]
+    ///
+    /// func _act(action: PackedFloat32Array) -> void:
+    ///     add_reward(1.0 if action[0] == threat else 0.0)
+    ///     end_episode()
+    /// ```
 }
 
 agent_class! {
     /// Something that observes, acts and earns rewards in a 2D game.
-    LearningAgent2D: Node2D, INode2D, CanvasItemNotification
+    LearningAgent2D: Node2D, INode2D, CanvasItemNotification;
+    ///
+    /// ```gdscript
+    /// extends LearningAgent2D
+    ///
+    /// func _init() -> void:
+    ///     max_steps = 100
+    ///
+    /// func _action_space() -> ActionSpace:
+    ///     return ActionSpace.new().add_continuous("move", 2)
+    ///
+    /// func _reset() -> void:
+    ///     position = Vector2.from_angle(randf() * TAU) * 100.0
+    ///
+    /// func _observe() -> PackedFloat32Array:
+    ///     return [position.x, position.y]
+    ///
+    /// func _act(action: PackedFloat32Array) -> void:
+    ///     position += Vector2(action[0], action[1]) * 5.0
+    ///     add_reward(-position.length())  # It learns to go home
+    /// ```
 }
 
 agent_class! {
     /// Something that observes, acts and earns rewards in a 3D game.
-    LearningAgent3D: Node3D, INode3D, Node3DNotification
+    LearningAgent3D: Node3D, INode3D, Node3DNotification;
+    ///
+    /// ```gdscript
+    /// extends LearningAgent3D
+    ///
+    /// func _init() -> void:
+    ///     max_steps = 100
+    ///
+    /// func _action_space() -> ActionSpace:
+    ///     return ActionSpace.new().add_continuous("move", 2)
+    ///
+    /// func _reset() -> void:
+    ///     position = Vector3(randf_range(-5, 5), 0, randf_range(-5, 5))
+    ///
+    /// func _observe() -> PackedFloat32Array:
+    ///     return [position.x, position.z]
+    ///
+    /// func _act(action: PackedFloat32Array) -> void:
+    ///     position += Vector3(action[0], 0, action[1]) * 0.2
+    ///     add_reward(-position.length())  # It learns to go home
+    /// ```
 }

@@ -22,6 +22,13 @@ algorithm_class! {
     /// fitness is that episode's return, so episodes must end.
     ///
     /// Edits apply from the next generation. Those that shape the network apply to a new policy only.
+    ///
+    /// ```gdscript
+    /// var evolution := Neuroevolution.new()
+    /// evolution.method = Neuroevolution.STRATEGY
+    /// evolution.episodes_per_candidate = 3
+    /// $PolicyTrainer.algorithm = evolution
+    /// ```
     Neuroevolution(NeuroevolutionSettings) {
         /// [constant GENETIC] or [constant STRATEGY].
         #[export(enum = (Genetic = 0, Strategy = 1))]

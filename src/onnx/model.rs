@@ -24,7 +24,7 @@ use crate::sequential::Sequential;
 /// ```gdscript
 /// var model: OnnxModel = load("res://classifier.onnx")
 /// var scores := model.predict(pixels)
-/// var results := model.run({"image": Tensor.from_image(image).unsqueeze(0)})
+/// var results := model.run({"input": Tensor.create([pixels])})  # By name, and in batches
 /// ```
 #[derive(GodotClass)]
 #[class(tool, base = Resource)]

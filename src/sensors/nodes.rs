@@ -22,6 +22,14 @@ sensor_class! {
     /// [method observe] goes through the rays clockwise. Each gives how close its first hit is,
     /// from 1 at the sensor to 0 at [member ray_length] or for a miss, and then one flag for each
     /// of [member detected_groups]. A ray does not see a shape that it starts in.
+    ///
+    /// ```gdscript
+    /// var rays := RaySensor2D.new()
+    /// rays.ray_count = 7
+    /// rays.detected_groups = ["coins"]
+    /// add_child(rays)
+    /// print(rays.observe())  # 14 values
+    /// ```
     RaySensor2D: "2D", CanvasItemNotification, Fan::IN_2D;
     /// The number of rays. Each runs down the middle of an equal slice of [member field_of_view].
     ray_count: i64 [RANGE "1,64,1,or_greater"],
@@ -39,6 +47,14 @@ sensor_class! {
     /// gives how close its first hit is, from 1 at the sensor to 0 at [member ray_length] or for a
     /// miss, and then one flag for each of [member detected_groups]. A ray does not see a shape
     /// that it starts in.
+    ///
+    /// ```gdscript
+    /// var rays := RaySensor3D.new()
+    /// rays.ray_count = 5
+    /// rays.row_count = 3
+    /// add_child(rays)
+    /// print(rays.observe())  # 15 values
+    /// ```
     RaySensor3D: "3D", Node3DNotification, Fan::IN_3D;
     /// The rays in one row. Each runs down the middle of an equal slice of [member field_of_view].
     ray_count: i64 [RANGE "1,64,1,or_greater"],
@@ -58,6 +74,13 @@ sensor_class! {
     ///
     /// [method observe] gives an image of shape `[channels, y, x]`. The first channel is 1 where
     /// anything is in the cell, and each of [member detected_groups] adds another.
+    ///
+    /// ```gdscript
+    /// var grid := OccupancySensor2D.new()
+    /// grid.grid_size = Vector2i(8, 6)
+    /// add_child(grid)
+    /// var image := Tensor.from_packed(grid.observe(), [1, 6, 8])
+    /// ```
     OccupancySensor2D: "2D", CanvasItemNotification, Grid::IN_2D;
     /// The number of cells along each axis.
     grid_size: Vector2i [NONE ""],
@@ -71,6 +94,14 @@ sensor_class! {
     ///
     /// [method observe] gives values of shape `[channels, y, z, x]`. The first channel is 1 where
     /// anything is in the cell, and each of [member detected_groups] adds another.
+    ///
+    /// ```gdscript
+    /// var grid := OccupancySensor3D.new()
+    /// grid.grid_size = Vector3i(5, 1, 5)
+    /// grid.detected_groups = ["enemies"]
+    /// add_child(grid)
+    /// print(grid.observe())  # 50 values
+    /// ```
     OccupancySensor3D: "3D", Node3DNotification, Grid::IN_3D;
     /// The number of cells along each axis.
     grid_size: Vector3i [NONE ""],

@@ -1,3 +1,4 @@
+use godot::docs::{DocsItem, DocsShard, InherentImplDocs};
 use godot::prelude::*;
 use godot::register::private::constant::{ConstantKind, ExportConstant, IntegerConstant};
 use noggin_core::nn::Plateau;
@@ -14,6 +15,16 @@ pub fn register_modes() {
     let modes = ConstantKind::Enum { name: "Modes".into(), enumerators };
     ExportConstant::new(ReduceLROnPlateau::class_id(), modes).register();
 }
+
+// Nor does gdext make help for such constants.
+godot::sys::shard_add!(godot::private::__GODOT_DOCS_REGISTRY;
+    DocsShard::new::<ReduceLROnPlateau>(DocsItem::InherentImpl(InherentImplDocs {
+        constants_xml: r#"
+            <constant name="MAX" value="0">The metric should rise, as an accuracy does.</constant>
+            <constant name="MIN" value="1">The metric should fall, as a loss does.</constant>"#,
+        ..Default::default()
+    }))
+);
 
 fn minimises(mode: &Variant) -> Result<bool> {
     match mode.to_string().trim().to_lowercase().as_str() {
@@ -36,7 +47,7 @@ macro_rules! scheduler_class {
         #[derive(GodotClass)]
         #[class(tool, init)]
         pub struct ReduceLROnPlateau {
-            /// Whether the metric should rise, `Modes.MAX`, or fall, `Modes.MIN`.
+            /// Whether the metric should rise, [constant MAX], or fall, [constant MIN].
             #[var(get, set = mode)]
             mode: PhantomVar<i64>,
             $($(#[doc = $doc])*

@@ -1,36 +1,40 @@
 extends "res://support/suite.gd"
-## Runs the GDScript examples in the editor's help and in the manual.
+## Runs every GDScript example in the README and the manual, whose class reference has those of the
+## editor's help. `support/examples/example.gd` says what an example may take for granted.
 
-const PAGES := ["README.md", "docs/tensors.md", "docs/models.md", "docs/files.md"]
-const HELP := ["src/layers", "src/sequential", "src/tensor", "src/training"]
+const Api := preload("res://support/api.gd")
+const Example := preload("res://support/examples/example.gd")
+const Game := preload("res://support/gmind/game.gd")
+const Project := preload("res://support/examples/project.gd")
 
-var _repository := ProjectSettings.globalize_path("res://").path_join("..")
-
-
-func test_the_manual():
-	for page in PAGES:
-		await _run_examples(page, FileAccess.get_file_as_string(_repository.path_join(page)))
-	DirAccess.remove_absolute("user://brains/guard.safetensors")
-
-
-func test_the_help():
-	var comment = RegEx.create_from_string("(?m)^ */// ?")
-	for folder in HELP:
-		for file in DirAccess.get_files_at(_repository.path_join(folder)):
-			var source = FileAccess.get_file_as_string(_repository.path_join(folder + "/" + file))
-			await _run_examples(file, comment.sub(source, "", true).replace("    ", "\t"))
+const FLAWED := [
+	"print(no_such_name)",
+	"Tensor.ones([2]).add(Tensor.ones([3]))",
+	"func _on_hit():\n\tTensor.ones([2]).reshape([3])",
+	"extends LearningAgent\nfunc _act(action):\n\tpass",
+	"if true:\n\treturn\nprint(1)",
+]
 
 
-func _run_examples(place: String, text: String):
-	for found in RegEx.create_from_string("(?s)```gdscript\n(.*?)```").search_all(text):
-		var example = found.get_string(1)
-		var script = GDScript.new()
-		var is_whole = example.begins_with("extends")
-		script.source_code = example if is_whole else "func run():\n" + example.indent("\t")
-		if check_eq(script.reload(), OK, place):
-			var instance = script.new()
-			if not is_whole:
-				await instance.run()
-			elif instance is Node:
-				instance.free()
-		check_eq(error_log.take(), [], place + ": " + example)
+func test_every_example_runs():
+	var examples = []
+	for page in Project.pages():
+		examples += Project.examples_of(page)
+	check(examples.size() > Api.classes().size(), "fewer examples than classes")
+	var faults = _run(examples)
+	for place in faults:
+		check(false, "%s\n%s" % [place, faults[place]])
+
+
+func test_a_flawed_example_is_caught_and_a_sound_one_is_not():
+	var blocks = (FLAWED + ["print(policy)"]).map(func(code): return "```gdscript\n%s\n```" % code)
+	var examples = Example.all_in("page", "\n".join(blocks))
+	var places = examples.map(func(example): return example.place)
+	check_eq(_run(examples).keys(), places.slice(0, FLAWED.size()))
+
+
+func _run(examples: Array) -> Dictionary:
+	var game := Game.new(scratch_dir())
+	game.install_noggin()
+	game.load_extensions([Game.NOGGIN_EXTENSION])
+	return Project.run(game, examples)

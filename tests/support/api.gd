@@ -16,7 +16,7 @@ static func listing() -> PackedStringArray:
 			lines.append("%s.%s = %d" % [type, constant, value])
 		for property in ClassDB.class_get_property_list(type, true):
 			if property.type != TYPE_NIL or property.usage & PROPERTY_USAGE_NIL_IS_VARIANT:
-				lines.append("%s.%s: %s" % [type, property.name, _type_of(property)])
+				lines.append("%s.%s: %s" % [type, property.name, type_of(property)])
 		for declared in ClassDB.class_get_signal_list(type, true):
 			lines.append("%s signal %s" % [type, _signature(declared, declared.args.size())])
 		for method in ClassDB.class_get_method_list(type, true):
@@ -30,7 +30,7 @@ static func _ways_to_call(type: String, method: Dictionary) -> PackedStringArray
 	var owner := type + ("::" if method.flags & METHOD_FLAG_STATIC else ".")
 	var required: int = method.args.size() - method.default_args.size()
 	for count in range(required, method.args.size() + 1):
-		ways.append("%s%s -> %s" % [owner, _signature(method, count), _type_of(method["return"])])
+		ways.append("%s%s -> %s" % [owner, _signature(method, count), type_of(method["return"])])
 	for index in method.default_args.size():
 		var default := var_to_str(method.default_args[index])
 		ways.append("%s%s argument %d = %s" % [owner, method.name, required + index, default])
@@ -38,10 +38,10 @@ static func _ways_to_call(type: String, method: Dictionary) -> PackedStringArray
 
 
 static func _signature(declared: Dictionary, count: int) -> String:
-	return "%s(%s)" % [declared.name, ", ".join(declared.args.slice(0, count).map(_type_of))]
+	return "%s(%s)" % [declared.name, ", ".join(declared.args.slice(0, count).map(type_of))]
 
 
-static func _type_of(info: Dictionary) -> String:
+static func type_of(info: Dictionary) -> String:
 	if info.type == TYPE_NIL:
 		return "Variant" if info.usage & PROPERTY_USAGE_NIL_IS_VARIANT else "void"
 	return info.class_name if info.type == TYPE_OBJECT else type_string(info.type)

@@ -16,6 +16,13 @@ driver_class! {
     /// [BehaviorCloning], in Godot RL Agents' format.
     ///
     /// If it is freed with episodes that were never saved, they go to `user://demonstrations/`.
+    ///
+    /// ```gdscript
+    /// var recorder := DemonstrationRecorder.new()
+    /// recorder.save_path = "user://play.json"
+    /// add_child(recorder)
+    /// await recorder.episode_finished
+    /// ```
     DemonstrationRecorder {
         /// A `.json` file to which episodes are added as they finish, after those that it holds.
         #[export]

@@ -42,6 +42,13 @@ driver_class! {
     /// game, or let the trainer start an exported game. The game stands still while the trainer
     /// thinks. The flags `--port=`, `--host=`, `--action_repeat=`, `--speedup=` and
     /// `--final_observations=` win over the properties, and `--env_seed=` seeds Godot and Noggin.
+    ///
+    /// ```gdscript
+    /// var remote := RemoteTrainer.new()
+    /// remote.speed_up = 8
+    /// remote.finished.connect(func(error: String) -> void: print("Training ended. ", error))
+    /// add_child(remote)
+    /// ```
     RemoteTrainer {
         /// Where the trainer runs. The protocol is neither encrypted nor authenticated.
         #[export]

@@ -56,7 +56,8 @@ driver_class! {
         #[init(val = true)]
         learning: bool,
         /// How many times faster than real time the whole game runs during training, with the same
-        /// physics step. The engine's settings are restored afterwards; 1 touches none.
+        /// physics step. Timers, tweens and the `delta` of `_process` speed up too, in menus as
+        /// well. The engine's settings are restored afterwards; 1 touches none.
         #[export(range = (1.0, 100.0, 0.1, or_greater))]
         #[var(set)]
         #[init(val = 1.0)]
