@@ -1,0 +1,132 @@
+name: Build
+
+on:
+  push:
+    branches: [main]
+    tags: ["v*"]
+  pull_request:
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: true
+
+env:
+  # The oldest Rust that Noggin supports. The web build needs one before 1.98: see docs/platforms.md.
+  RUSTUP_TOOLCHAIN: "1.94"
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  check:
+    name: Lints and all tests
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v5
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile default
+      - uses: Swatinem/rust-cache@v2
+      - run: .ci/run
+
+  desktop:
+    name: ${{ matrix.platform }}
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          # An old Ubuntu, since the library needs a glibc as new as the one it was built on.
+          - { platform: linux-x86_64, os: ubuntu-22.04 }
+          - { platform: linux-aarch64, os: ubuntu-22.04-arm }
+          - { platform: windows-x86_64, os: windows-2022 }
+          - { platform: macos-universal, os: macos-15 }
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v5
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - uses: Swatinem/rust-cache@v2
+      - run: cargo xtask test
+      - name: Install the zip, and export a game
+        if: runner.os != 'macOS'
+        run: cargo xtask test --package
+      - name: Join both Mac architectures
+        if: runner.os == 'macOS'
+        run: |
+          rustup target add x86_64-apple-darwin
+          cargo xtask build --target x86_64-apple-darwin
+          cd addons/noggin/bin
+          mkdir macos-universal
+          lipo -create macos-{aarch64,x86_64}/libnoggin.dylib -output macos-universal/libnoggin.dylib
+          codesign --force --sign - macos-universal/libnoggin.dylib
+          rm -r macos-{aarch64,x86_64}
+      - uses: actions/upload-artifact@v4
+        with:
+          name: library-${{ matrix.platform }}
+          path: addons/noggin/bin/
+          if-no-files-found: error
+
+  android:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    strategy:
+      matrix:
+        target: [aarch64-linux-android, x86_64-linux-android]
+    env:
+      TRIPLE: ${{ matrix.target }}
+    steps:
+      - uses: actions/checkout@v5
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target "$TRIPLE"
+      - uses: Swatinem/rust-cache@v2
+        with:
+          key: ${{ matrix.target }}
+      - run: cargo xtask build --target "$TRIPLE"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: library-${{ matrix.target }}
+          path: addons/noggin/bin/
+          if-no-files-found: error
+
+  web:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component rust-src
+      - uses: mymindstorm/setup-emsdk@v14
+        with:
+          # The version in Godot 4.6's own workflow.
+          version: 4.0.11
+      - uses: Swatinem/rust-cache@v2
+      - run: cargo xtask build --target wasm32-unknown-emscripten -Zbuild-std
+        env:
+          RUSTC_BOOTSTRAP: "1"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: library-web-wasm32
+          path: addons/noggin/bin/
+          if-no-files-found: error
+
+  package:
+    name: The zip
+    needs: [check, desktop, android, web]
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v5
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: library-*
+          merge-multiple: true
+          path: addons/noggin/bin/
+      - run: cargo xtask package --no-build
+      - uses: actions/upload-artifact@v4
+        with:
+          name: noggin
+          path: dist/*.zip
+          if-no-files-found: error
