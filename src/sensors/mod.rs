@@ -3,9 +3,11 @@
 mod class;
 mod drawing;
 mod grid;
+mod lanes;
 mod nodes;
 mod physics;
 mod rays;
 mod sensor;
+mod server;
 mod solid;
 mod surroundings;

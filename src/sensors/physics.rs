@@ -3,11 +3,12 @@
 use godot::classes::{
     BoxShape3D, CircleShape2D, CollisionObject2D, CollisionObject3D, PhysicsDirectSpaceState2D,
     PhysicsDirectSpaceState3D, PhysicsRayQueryParameters2D, PhysicsRayQueryParameters3D,
-    PhysicsServer2D, PhysicsServer3D, PhysicsShapeQueryParameters2D, PhysicsShapeQueryParameters3D,
-    RectangleShape2D, SoftBody3D, SphereShape3D, physics_server_2d, physics_server_3d,
+    PhysicsShapeQueryParameters2D, PhysicsShapeQueryParameters3D, RectangleShape2D, SoftBody3D,
+    SphereShape3D, physics_server_2d, physics_server_3d,
 };
 use godot::prelude::*;
 
+use super::server::Server;
 use super::solid::{Shape, Solid};
 
 /// A 2D value and its 3D counterpart, or a 3D value and itself.
@@ -71,10 +72,10 @@ pub trait Physics: Default {
     /// Turns to the node's world and gives its place there, unless that takes no queries now.
     fn enter(&mut self, node: &Gd<Self::Node>) -> Option<Transform3D>;
     fn set_filter(&mut self, mask: u32, kinds: Kinds, excluded: &Array<Rid>);
-    fn intersect_ray(&mut self, from: Vector3, to: Vector3) -> VarDictionary;
+    fn intersect_ray(&mut self, from: Vector3, to: Vector3) -> Option<Variant>;
     fn point(value: &Variant) -> Option<Vector3>;
     fn set_probe(&mut self, probe: Probe, kinds: Kinds);
-    fn intersect_probe(&mut self, pose: Transform3D, most: usize) -> Array<VarDictionary>;
+    fn intersect_probe(&mut self, pose: Transform3D, most: usize) -> AnyArray;
     /// One shape of a body or an area, if it is a simple one.
     fn solid(&self, owner: Rid, index: i32, is_area: bool) -> Option<Solid>;
     /// Whether the collider is listed among the bodies, though the server has no shapes for it.
@@ -84,7 +85,7 @@ pub trait Physics: Default {
 macro_rules! physics {
     ($D:tt, $d:tt, $Vector:ty, $Box:ty, $Ball:ty, $carrier:literal, $($rest:item)*) => { pastey::paste! {
         pub struct [<Physics $D>] {
-            server: Gd<[<PhysicsServer $D>]>,
+            server: Server<[<Transform $D>]>,
             space: Option<Gd<[<PhysicsDirectSpaceState $D>]>>,
             ray: Gd<[<PhysicsRayQueryParameters $D>]>,
             overlap: Gd<[<PhysicsShapeQueryParameters $D>]>,
@@ -96,7 +97,7 @@ macro_rules! physics {
         impl Default for [<Physics $D>] {
             fn default() -> Self {
                 Self {
-                    server: [<PhysicsServer $D>]::singleton(),
+                    server: Server::default(),
                     space: None,
                     ray: [<PhysicsRayQueryParameters $D>]::new_gd(),
                     overlap: [<PhysicsShapeQueryParameters $D>]::new_gd(),
@@ -130,10 +131,11 @@ macro_rules! physics {
                 self.overlap.set_exclude(excluded);
             }
 
-            fn intersect_ray(&mut self, from: Vector3, to: Vector3) -> VarDictionary {
+            fn intersect_ray(&mut self, from: Vector3, to: Vector3) -> Option<Variant> {
                 self.ray.set_from(Lift::lower(from));
                 self.ray.set_to(Lift::lower(to));
-                self.space.as_mut().expect("a world was entered").intersect_ray(&self.ray)
+                let hit = self.space.as_mut().expect("a world was entered").intersect_ray(&self.ray);
+                (!hit.is_empty()).then(|| hit.to_variant())
             }
 
             fn point(value: &Variant) -> Option<Vector3> {
@@ -158,22 +160,14 @@ macro_rules! physics {
                 self.overlap.set_collide_with_areas(kinds.areas);
             }
 
-            fn intersect_probe(&mut self, pose: Transform3D, most: usize) -> Array<VarDictionary> {
+            fn intersect_probe(&mut self, pose: Transform3D, most: usize) -> AnyArray {
                 self.overlap.set_transform(Lift::lower(pose));
                 let space = self.space.as_mut().expect("a world was entered");
-                space.intersect_shape_ex(&self.overlap).max_results(most as i32).done()
+                space.intersect_shape_ex(&self.overlap).max_results(most as i32).done().upcast_any_array()
             }
 
             fn solid(&self, owner: Rid, index: i32, is_area: bool) -> Option<Solid> {
-                let server = &self.server;
-                let (shape, pose) = if is_area {
-                    let offset = server.area_get_shape_transform(owner, index);
-                    (server.area_get_shape(owner, index), server.area_get_transform(owner) * offset)
-                } else {
-                    let pose = server.body_get_state(owner, [<physics_server_ $d>]::BodyState::TRANSFORM);
-                    let offset = server.body_get_shape_transform(owner, index);
-                    (server.body_get_shape(owner, index), pose.try_to::<[<Transform $D>]>().ok()? * offset)
-                };
+                let (shape, pose) = self.server.placed_shape(owner, index, is_area)?;
                 Solid::new(self.shape(shape)?, pose.lift())
             }
 
@@ -209,8 +203,8 @@ impl Physics2D {
 
     fn shape(&self, shape: Rid) -> Option<Shape> {
         use physics_server_2d::ShapeType;
-        let data = || self.server.shape_get_data(shape);
-        Some(match self.server.shape_get_type(shape) {
+        let data = || self.server.shape_data(shape);
+        Some(match self.server.shape_type(shape)? {
             ShapeType::CIRCLE => Shape::Ball { radius: data().try_to().ok()? },
             ShapeType::RECTANGLE => Shape::Box { half: Self::point(&data())? + Vector3::BACK },
             ShapeType::CAPSULE => {
@@ -235,13 +229,13 @@ impl Physics3D {
 
     fn shape(&self, shape: Rid) -> Option<Shape> {
         use physics_server_3d::ShapeType;
-        let data = || self.server.shape_get_data(shape);
+        let data = || self.server.shape_data(shape);
         let radius_and_height = || {
             let data: VarDictionary = data().try_to().ok()?;
             let size = |key| data.get_or_nil(key).try_to::<real>().ok();
             size("radius").zip(size("height"))
         };
-        match self.server.shape_get_type(shape) {
+        match self.server.shape_type(shape)? {
             ShapeType::SPHERE => Some(Shape::Ball { radius: data().try_to().ok()? }),
             ShapeType::BOX => Some(Shape::Box { half: Self::point(&data())? }),
             ShapeType::CAPSULE => radius_and_height()

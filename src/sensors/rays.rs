@@ -4,10 +4,11 @@ use godot::prelude::*;
 use noggin_core::{Result, ensure};
 
 use super::drawing::{CLEAR, DETECTED, Line};
+use super::lanes::{LANES, Lanes, Steps};
 use super::physics::{Physics, Probe};
 use super::sensor::Layout;
-use super::solid::bounds_of;
-use super::surroundings::Surroundings;
+use super::solid::{Solid, bounds_of};
+use super::surroundings::{Groups, Surroundings};
 
 const MAX_RAYS: i64 = 4096;
 
@@ -44,6 +45,11 @@ fn slices(degrees: f64, count: i64) -> impl Iterator<Item = (real, real)> {
     })
 }
 
+/// By up to 0.1 %, so that the rounding errors of turning do not resize the probe at every call.
+fn rounded_up(length: real) -> real {
+    real::from_bits(length.to_bits() | 0x1fff)
+}
+
 /// A ball or a box around the rays, and its centre's offset from their origin. In 3D it must be
 /// centred there, since a query passes over one-sided faces that its centre is behind.
 fn enclosing(steps: &[Vector3], is_flat: bool) -> (Probe, Vector3) {
@@ -52,8 +58,25 @@ fn enclosing(steps: &[Vector3], is_flat: bool) -> (Probe, Vector3) {
     let bounds = bounds_of(steps.iter().copied().chain([Vector3::ZERO])).grow(longest * 0.005);
     match is_flat && bounds.size.x * bounds.size.y < real_consts::PI * longest * longest {
         true => (Probe::Box { size: bounds.size }, bounds.center()),
-        false => (Probe::Ball { radius: longest * 1.005 }, Vector3::ZERO),
+        false => (Probe::Ball { radius: rounded_up(longest * 1.005) }, Vector3::ZERO),
     }
+}
+
+/// For each ray, the share of its step up to the nearest solid, and that one's groups.
+fn first_hits(
+    solids: &[(Solid, Groups)],
+    origin: Vector3,
+    steps: &Steps,
+) -> [(real, Groups); LANES] {
+    let (mut nearest, mut groups) = (Lanes::INFINITY, Lanes::ZERO);
+    for (solid, its_groups) in solids {
+        let shares = solid.hits(origin, steps);
+        let is_nearer = shares.simd_lt(nearest);
+        nearest = is_nearer.select(shares, nearest);
+        // The groups' bits ride in a float, and are only ever copied.
+        groups = is_nearer.select(Lanes::splat(f32::from_bits(*its_groups)), groups);
+    }
+    std::array::from_fn(|lane| (nearest.as_array()[lane], groups.as_array()[lane].to_bits()))
 }
 
 impl Layout for Fan {
@@ -98,17 +121,14 @@ impl Layout for Fan {
         values: &mut [f32],
     ) {
         let origin = pose.origin;
-        let steps: Vec<_> = points.iter().map(|end| pose.basis * *end).collect();
+        let turned = |end: &Vector3| Vector3::from_array(pose.basis.rows.map(|row| row.dot(*end)));
+        let steps: Vec<_> = points.iter().map(turned).collect();
         let mut hits = vec![(real::INFINITY, 0); steps.len()];
         let (probe, offset) = enclosing(&steps, P::IS_FLAT);
         // A shape in the survey costs about half as much as a ray that the engine casts.
         if let Some(solids) = world.survey(probe, origin + offset, 2 * steps.len()) {
-            for (solid, groups) in &solids {
-                for (ray, entry) in solid.entries(origin, &steps) {
-                    if entry < hits[ray].0 {
-                        hits[ray] = (entry, *groups);
-                    }
-                }
+            for (hits, steps) in hits.chunks_mut(LANES).zip(steps.chunks(LANES)) {
+                hits.copy_from_slice(&first_hits(&solids, origin, &Steps::of(steps))[..hits.len()]);
             }
         } else {
             for (hit, step) in hits.iter_mut().zip(&steps) {

@@ -1,6 +1,8 @@
-//! Where a ray enters a simple convex shape.
+//! The simple convex shapes, whose hits a sensor works out itself.
 
 use godot::prelude::*;
+
+use super::lanes::{Lanes, Span, Steps};
 
 /// Centred on the origin. Capsules and cylinders lie along y.
 pub enum Shape {
@@ -26,124 +28,51 @@ pub enum Shape {
 /// A shape at its place in the world.
 pub struct Solid {
     shape: Shape,
-    pose: Transform3D,
-    /// The inverse of the pose's basis.
-    unturn: Basis,
-}
-
-/// The multiples of a ray's step between which its line is inside something.
-#[derive(Clone, Copy)]
-struct Span(real, real);
-
-impl Span {
-    const ALL: Self = Self(real::NEG_INFINITY, real::INFINITY);
-    const NONE: Self = Self(real::INFINITY, real::NEG_INFINITY);
-
-    fn and(self, other: Self) -> Self {
-        let both = Self(self.0.max(other.0), self.1.min(other.1));
-        if both.0 <= both.1 { both } else { Self::NONE }
-    }
-
-    /// For the parts of one convex shape, whose spans leave no gap.
-    fn or(self, other: Self) -> Self {
-        Self(self.0.min(other.0), self.1.max(other.1))
-    }
-
-    /// Where `start + t * step <= 0`.
-    fn behind(start: real, step: real) -> Self {
-        match step {
-            0.0 if start <= 0.0 => Self::ALL,
-            0.0 => Self::NONE,
-            ..0.0 => Self(-start / step, real::INFINITY),
-            _ => Self(real::NEG_INFINITY, -start / step),
-        }
-    }
-
-    fn slab(start: real, step: real, half: real) -> Self {
-        Self::behind(start - half, step).and(Self::behind(-start - half, -step))
-    }
-
-    fn ball(start: Vector3, step: Vector3, radius: real) -> Self {
-        let speed = step.length_squared();
-        if speed == 0.0 {
-            return Self::behind(start.length() - radius, 0.0);
-        }
-        // From the closest point, which loses less to rounding than the quadratic formula.
-        let closest = -start.dot(step) / speed;
-        let room = radius * radius - (start + step * closest).length_squared();
-        let half = (room / speed).sqrt();
-        if room < 0.0 { Self::NONE } else { Self(closest - half, closest + half) }
-    }
-
-    fn cylinder(start: Vector3, step: Vector3, radius: real, half: real) -> Self {
-        let across = Vector3::new(1.0, 0.0, 1.0);
-        Self::ball(start * across, step * across, radius).and(Self::slab(start.y, step.y, half))
-    }
-
-    fn polygon(start: Vector2, step: Vector2, corners: &[Vector2]) -> Self {
-        let edges = || corners.iter().zip(corners.iter().cycle().skip(1));
-        let area: real = edges().map(|(a, b)| (*a - corners[0]).cross(*b - corners[0])).sum();
-        if area == 0.0 {
-            return Self::NONE;
-        }
-        edges().fold(Self::ALL, |span, (a, b)| {
-            let outward = (*b - *a).orthogonal() * area.signum();
-            span.and(Self::behind(outward.dot(start - *a), outward.dot(step)))
-        })
-    }
+    /// The columns of its basis.
+    axes: [Vector3; 3],
+    centre: Vector3,
 }
 
 impl Solid {
     /// `None` for a scaled or sheared shape, which physics engines treat in their own ways.
-    pub fn new(shape: Shape, pose: Transform3D) -> Option<Self> {
-        let unturn = pose.basis.transposed();
-        let mut rows = (unturn * pose.basis).rows.into_iter().zip(Basis::IDENTITY.rows);
-        let is_rigid = rows.all(|(row, unit)| (row - unit).length_squared() < 1e-10);
-        is_rigid.then_some(Self { shape, pose, unturn })
+    pub fn new(shape: Shape, Transform3D { basis, origin }: Transform3D) -> Option<Self> {
+        let [x, y, z] = basis.rows;
+        let scales = Vector3::new(x.dot(x), y.dot(y), z.dot(z)) - Vector3::ONE;
+        let shears = Vector3::new(x.dot(y), y.dot(z), z.dot(x));
+        let axes = [basis.col_a(), basis.col_b(), basis.col_c()];
+        let is_rigid = scales.length_squared() + shears.length_squared() < 3e-10;
+        is_rigid.then_some(Self { shape, axes, centre: origin })
     }
 
-    /// The rays from `origin` that enter it, by index, each with the share of its step up to there.
-    /// One that starts inside does not enter.
-    pub fn entries(
-        &self,
-        origin: Vector3,
-        steps: &[Vector3],
-    ) -> impl Iterator<Item = (usize, real)> {
-        let (offset, own) = (self.pose.origin - origin, self.own_bounds());
-        let start = self.unturn * -offset;
-        // Most rays pass a ball around the shape, which is quick to see.
-        let radius_squared = own.position.abs().coord_max(own.end().abs()).length_squared();
-        let tangent_squared = offset.length_squared() * 0.999 - radius_squared;
-        steps.iter().enumerate().filter_map(move |(index, step)| {
-            let along = step.dot(offset).max(0.0);
-            if along * along < tangent_squared * step.length_squared() {
-                return None;
+    /// The share of each step from `origin` up to the shape. Infinite for a miss, or a start inside.
+    pub fn hits(&self, origin: Vector3, steps: &Steps) -> Lanes {
+        let ([a, b, c], offset) = (self.axes, origin - self.centre);
+        let start = Vector3::new(a.dot(offset), b.dot(offset), c.dot(offset));
+        let own = || Steps { x: steps.dot(a), y: steps.dot(b), z: steps.dot(c) };
+        let span = match self.shape {
+            Shape::Ball { radius } => Span::ball(offset, steps, radius),
+            Shape::Box { half } => {
+                let own = own();
+                Span::slab(start.x, own.x, half.x)
+                    .and(Span::slab(start.y, own.y, half.y))
+                    .and(Span::slab(start.z, own.z, half.z))
             }
-            let Span(entry, _) = self.span(start, self.unturn * *step);
-            (0.0..=1.0).contains(&entry).then_some((index, entry))
-        })
-    }
-
-    fn span(&self, start: Vector3, step: Vector3) -> Span {
-        match self.shape {
-            Shape::Ball { radius } => Span::ball(start, step, radius),
-            Shape::Box { half } => Span::slab(start.x, step.x, half.x)
-                .and(Span::slab(start.y, step.y, half.y))
-                .and(Span::slab(start.z, step.z, half.z)),
-            Shape::Capsule { radius, half } => Span::cylinder(start, step, radius, half)
-                .or(Span::ball(start + Vector3::UP * half, step, radius))
-                .or(Span::ball(start - Vector3::UP * half, step, radius)),
-            Shape::Cylinder { radius, half } => Span::cylinder(start, step, radius, half),
-            Shape::Polygon(ref corners) => {
-                let flat = |vector: Vector3| Vector2::new(vector.x, vector.y);
-                Span::polygon(flat(start), flat(step), corners.as_slice())
+            Shape::Capsule { radius, half } => {
+                let own = own();
+                Span::cylinder(start, &own, radius, half)
+                    .or(Span::ball(start + Vector3::UP * half, &own, radius))
+                    .or(Span::ball(start - Vector3::UP * half, &own, radius))
             }
-        }
+            Shape::Cylinder { radius, half } => Span::cylinder(start, &own(), radius, half),
+            Shape::Polygon(ref corners) => Span::polygon(start, &own(), corners.as_slice()),
+        };
+        span.hit()
     }
 
     /// A box around it, in the space that `from_world` leads to.
     pub fn bounds(&self, from_world: Transform3D) -> Aabb {
-        (from_world * self.pose) * self.own_bounds()
+        let [a, b, c] = self.axes;
+        (from_world * Transform3D::from_cols(a, b, c, self.centre)) * self.own_bounds()
     }
 
     fn own_bounds(&self) -> Aabb {

@@ -3,6 +3,7 @@
 use godot::prelude::*;
 
 use super::physics::{Kinds, Physics, Probe};
+use super::server::entry;
 use super::solid::Solid;
 
 /// After a survey has failed, this many observations go without one.
@@ -82,8 +83,8 @@ impl<P: Physics> Surroundings<P> {
                 if !is_area && P::is_soft(|| self.collider(&result)) {
                     return None;
                 }
-                let owner = result.get_or_nil(&self.keys.rid).try_to().ok()?;
-                let index = result.get_or_nil(&self.keys.shape).try_to().ok()?;
+                let owner = entry(&result, &self.keys.rid).try_to().ok()?;
+                let index = entry(&result, &self.keys.shape).try_to().ok()?;
                 solids.push((self.physics.solid(owner, index, is_area)?, self.groups_of(&result)));
             }
         }
@@ -92,11 +93,8 @@ impl<P: Physics> Surroundings<P> {
 
     /// The share of `step` that a ray covers before its first hit.
     pub fn cast(&mut self, origin: Vector3, step: Vector3) -> Option<(real, Groups)> {
-        let result = self.physics.intersect_ray(origin, origin + step);
-        if result.is_empty() {
-            return None;
-        }
-        let hit = P::point(&result.get_or_nil(&self.keys.position))?;
+        let result = self.physics.intersect_ray(origin, origin + step)?;
+        let hit = P::point(&entry(&result, &self.keys.position))?;
         Some(((hit.distance_to(origin) / step.length()).min(1.0), self.groups_of(&result)))
     }
 
@@ -111,12 +109,12 @@ impl<P: Physics> Surroundings<P> {
         results.iter_shared().map(|result| self.groups_of(&result)).reduce(|a, b| a | b)
     }
 
-    fn collider(&self, result: &VarDictionary) -> Option<Gd<Node>> {
-        let id = result.get_or_nil(&self.keys.collider_id).try_to().ok()?;
+    fn collider(&self, result: &Variant) -> Option<Gd<Node>> {
+        let id = entry(result, &self.keys.collider_id).try_to().ok()?;
         Gd::try_from_instance_id(InstanceId::try_from_i64(id)?).ok()
     }
 
-    fn groups_of(&self, result: &VarDictionary) -> Groups {
+    fn groups_of(&self, result: &Variant) -> Groups {
         if self.groups.is_empty() {
             return 0;
         }
