@@ -1,5 +1,6 @@
 //! Cuts a product into parts that fit the caches: a block of the right side stays in the second
-//! level while each tile's rows of the left side stay in the first.
+//! level while each tile's rows of the left side stay in the first. When the right side is packed
+//! and all of the left side fits the second level, each panel meets all rows in one go instead.
 
 use std::ops::Range;
 
@@ -14,6 +15,9 @@ use crate::kernels::{Buffer, Unary, transpose};
 const BLOCK_DEPTH: usize = 400;
 /// Half of a small second-level cache.
 const BLOCK_FLOATS: usize = 52 << 10;
+/// Panels go through whole for up to this many rows, and from this many terms.
+const PANEL_ROWS: usize = 144;
+const PANEL_DEPTH: usize = 256;
 /// Rows that are activated together, while they are still in the first-level cache.
 const GROUP_ROWS: usize = 48;
 /// With so few rows a large right side is read in place, a few of its rows at a time.
@@ -41,8 +45,15 @@ pub fn multiply<S: Simd>(simd: S, product: &Product, out: &mut [f32]) -> Result<
     let is_compact = columns <= 4 * width && whole_right.row_stride <= 4 * width;
     let is_small = depth * columns <= SMALL_MATRIX || is_compact;
     let is_in_place = is_readable && (is_small || rows <= STREAMED_ROWS);
-    let block_depth = if is_in_place && !is_small { STREAMED_DEPTH } else { BLOCK_DEPTH };
-    let block_columns = BLOCK_FLOATS / block_depth.min(depth);
+    let is_by_panel = (product.panels.is_some() && depth >= PANEL_DEPTH)
+        && (STREAMED_ROWS + 1..=PANEL_ROWS).contains(&rows)
+        && matches!(product.left, Left::Strided(Matrix { column_stride: 1, .. }));
+    let (block_depth, block_floats, group_rows) = match (is_by_panel, is_in_place && !is_small) {
+        (true, _) => (tile::MAX_CONSECUTIVE_DEPTH, 0, PANEL_ROWS),
+        (false, true) => (STREAMED_DEPTH, BLOCK_FLOATS, GROUP_ROWS),
+        (false, false) => (BLOCK_DEPTH, BLOCK_FLOATS, GROUP_ROWS),
+    };
+    let block_columns = (block_floats / block_depth.min(depth)).max(width);
 
     for terms in parts(depth, block_depth, 1) {
         let activation = product.activation.filter(|_| terms.end == depth);
@@ -58,7 +69,7 @@ pub fn multiply<S: Simd>(simd: S, product: &Product, out: &mut [f32]) -> Result<
                     packed.part(0, 0)
                 }
             };
-            for group in parts(rows, GROUP_ROWS, 4 * tile::ROWS) {
+            for group in parts(rows, group_rows, 4 * tile::ROWS) {
                 let mut left = product.left.part(group.clone(), terms.clone());
                 let turned;
                 if let Left::Strided(matrix) = left

@@ -6,13 +6,14 @@ use super::{Left, Matrix, Start};
 use crate::kernels::isa::is_hardware;
 
 pub const ROWS: usize = 6;
-/// The most terms that one pass adds.
+/// The most terms that one pass adds, and the most if the left side's rows are contiguous.
 pub const MAX_DEPTH: usize = 512;
+pub const MAX_CONSECUTIVE_DEPTH: usize = 1024;
 
 /// 0, 1, 2...: the offsets within a contiguous row.
-pub static CONSECUTIVE: [u32; MAX_DEPTH] = {
-    let (mut offsets, mut index) = ([0; MAX_DEPTH], 0);
-    while index < MAX_DEPTH {
+pub static CONSECUTIVE: [u32; MAX_CONSECUTIVE_DEPTH] = {
+    let (mut offsets, mut index) = ([0; MAX_CONSECUTIVE_DEPTH], 0);
+    while index < MAX_CONSECUTIVE_DEPTH {
         offsets[index] = index as u32;
         index += 1;
     }
