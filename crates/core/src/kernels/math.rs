@@ -84,30 +84,49 @@ pub fn erfc(x: f32) -> f32 {
     if x < 0.0 { 2.0 - tail } else { tail }
 }
 
-/// x times a minimax ratio of two quartics in x², divided out to save two multiplications.
 #[inline(always)]
 pub fn tanh(arithmetic: Arithmetic, x: f32) -> f32 {
+    tanh_of_each(arithmetic, [x])[0]
+}
+
+/// x times a minimax ratio of two quartics in x², divided out to save two multiplications.
+/// Each step is taken for all values before the next, since one value's steps wait for each other.
+#[inline(always)]
+#[allow(clippy::needless_range_loop, reason = "four arrays move in step")]
+fn tanh_of_each<const N: usize>(arithmetic: Arithmetic, mut x: [f32; N]) -> [f32; N] {
     const QUOTIENT: f32 = 0.017_180_825;
     const REMAINDER: [f32; 4] = [1_261_601.8, 161_484.8, 3_918.671_9, 19.236_712];
     /// Its highest coefficient, 1, is left out.
     const DIVISOR: [f32; 4] = [1_283_656.0, 599_672.9, 33_226.613, 422.132_54];
     // The first x whose result rounds to 1: none passes it, and the tails are exact.
     let limit = if arithmetic.can_fuse { 7.926_138_4 } else { 7.816_904 };
-    let x = clamp(x, -limit, limit);
-    let square = x * x;
-    let (mut above, mut below) = (REMAINDER[3], square + DIVISOR[3]);
-    for power in (0..3).rev() {
-        above = arithmetic.multiply_add(above, square, REMAINDER[power]);
-        below = arithmetic.multiply_add(below, square, DIVISOR[power]);
+    let (mut square, mut above, mut below) = ([0.0; N], [REMAINDER[3]; N], [0.0; N]);
+    for i in 0..N {
+        x[i] = clamp(x[i], -limit, limit);
+        square[i] = x[i] * x[i];
+        below[i] = square[i] + DIVISOR[3];
     }
-    x * (QUOTIENT + above / below)
+    for power in (0..3).rev() {
+        for i in 0..N {
+            above[i] = arithmetic.multiply_add(above[i], square[i], REMAINDER[power]);
+            below[i] = arithmetic.multiply_add(below[i], square[i], DIVISOR[power]);
+        }
+    }
+    for i in 0..N {
+        x[i] *= QUOTIENT + above[i] / below[i];
+    }
+    x
 }
 
 pub fn tanhs(values: &mut [f32]) {
     vectorized_with::<f32, _>(
         #[inline(always)]
         move |arithmetic| {
-            for x in values {
+            let (chunks, rest) = values.as_chunks_mut::<32>();
+            for chunk in chunks {
+                *chunk = tanh_of_each(arithmetic, *chunk);
+            }
+            for x in rest {
                 *x = tanh(arithmetic, *x);
             }
         },
