@@ -219,10 +219,16 @@ impl<'a> Product<'a> {
         if threads <= 1 {
             return dispatch(Job(self, out));
         }
-        let share = rows.div_ceil(threads).next_multiple_of(tile::ROWS);
-        threads::for_each(threads, out.chunks_mut(share * columns).enumerate(), |(index, out)| {
-            let left = self.left.part(index * share..rows.min((index + 1) * share), 0..depth);
-            dispatch(Job(&Self { left, ..*self }, out))
+        // Whole tiles, and the odd rows for the last: a share of a few rows would be added up as
+        // dot products, in another order.
+        let (tiles, mut rest) = (rows / tile::ROWS, out);
+        let edge = move |at| if at == threads { rows } else { at * tiles / threads * tile::ROWS };
+        let shares = (0..threads).map(move |index| {
+            let share = edge(index)..edge(index + 1);
+            (rest.split_off_mut(..share.len() * columns).expect("shares add up"), share)
+        });
+        threads::for_each(threads, shares, |(out, share)| {
+            dispatch(Job(&Self { left: self.left.part(share, 0..depth), ..*self }, out))
         })
     }
 

@@ -9,7 +9,7 @@ use crate::random::{Generator, seeded};
 
 const ROWS: &[usize] =
     &[0, 1, 1, 1, 2, 3, 4, 5, 6, 7, 8, 9, 11, 12, 13, 14, 16, 47, 48, 49, 101, 257];
-const DEPTHS: &[usize] = &[0, 1, 2, 7, 8, 9, 15, 16, 17, 32, 64, 65, 255, 257, 400, 401, 513];
+const DEPTHS: &[usize] = &[0, 1, 2, 7, 8, 9, 15, 16, 17, 32, 64, 65, 255, 257, 400, 401, 513, 1025];
 const COLUMNS: &[usize] = &[
     0, 1, 1, 3, 4, 7, 8, 9, 15, 16, 17, 24, 31, 33, 41, 49, 63, 64, 65, 73, 88, 96, 100, 128, 129,
     250,
@@ -26,12 +26,12 @@ fn operand([rows, columns]: [usize; 2], generator: &mut Generator) -> (Vec<f32>,
     let last = rows.saturating_sub(1) * strides[0] + columns.saturating_sub(1) * strides[1];
     let mut data = numbers(last + 1, generator);
     data.resize(data.len() + [0, 16].choose(generator).unwrap(), f32::NAN);
+    // So that Valgrind sees a read past the end.
+    data.shrink_to_fit();
     (data, strides)
 }
 
-fn check_random_product(generator: &mut Generator) {
-    let [rows, depth, columns] =
-        [ROWS, DEPTHS, COLUMNS].map(|sizes| *sizes.choose(generator).unwrap());
+fn check_product([rows, depth, columns]: [usize; 3], generator: &mut Generator) {
     let (mut a, a_strides) = operand([rows, depth], generator);
     let zeros = *[0.0, 0.5, 0.5, 1.0].choose(generator).unwrap();
     a.iter_mut().filter(|_| generator.random_bool(zeros)).for_each(|value| *value *= 0.0);
@@ -82,7 +82,22 @@ fn check_random_product(generator: &mut Generator) {
 fn products_match_a_naive_loop_at_every_tile_edge() {
     Isa::on_each(|| {
         let mut generator = seeded(1);
-        (0..2000).for_each(|_| check_random_product(&mut generator));
+        // Past three tiles down, and past the widest run of vectors across.
+        for (rows, columns) in (0..=19).flat_map(|rows| (0..=130).map(move |at| (rows, at))) {
+            let depth = *[1, 2, 3, 4, 5, 7, 16, 33].choose(&mut generator).unwrap();
+            check_product([rows, depth, columns], &mut generator);
+        }
+    });
+}
+
+#[test]
+fn products_match_a_naive_loop_at_the_edges_of_blocks() {
+    Isa::on_each(|| {
+        let mut generator = seeded(1);
+        for _ in 0..600 {
+            let size = [ROWS, DEPTHS, COLUMNS].map(|sizes| *sizes.choose(&mut generator).unwrap());
+            check_product(size, &mut generator);
+        }
     });
 }
 
@@ -107,6 +122,16 @@ fn a_row_has_the_same_bits_alone_in_a_batch_and_on_any_thread_count() {
         threads::allow(threads).unwrap();
         assert!(run(&a) == alone, "on {threads} threads");
     }
+
+    // As in a backward pass, with rows that do not share out evenly.
+    let (a, b): (Vec<_>, Vec<_>) = (floats(109 * 600), floats(600 * 600));
+    let product = Product::new(Matrix::new(&a, 109, 600), Matrix::new(&b, 600, 600).transposed());
+    let [one, many] = [1, 7].map(|threads| {
+        threads::allow(threads).unwrap();
+        let mut out = vec![0.0; 109 * 600];
+        product.write(&mut out).map(|()| out).unwrap()
+    });
+    assert!(one == many);
 }
 
 #[test]
