@@ -86,12 +86,13 @@ pub fn edit<S: Settings>(
     changed.check().map(|()| *settings = changed)
 }
 
-/// Declares a resource with a checked property for each listed field of its `Settings`.
+/// Declares a resource with a checked property for each listed field of its `Settings`, or of a
+/// part of them.
 macro_rules! algorithm_class {
     (
         $(#[doc = $doc:tt])*
         $Class:ident($Settings:ty) {
-            $($(#[doc = $field_doc:tt])* $(#[export $hint:tt])? $name:ident: $Shown:ident,)*
+            $($(#[doc = $field_doc:tt])* $(#[export $hint:tt])? $name:ident: $Shown:ident $(in $part:ident)?,)*
         }
     ) => { pastey::paste! {
         $(#[doc = $doc])*
@@ -113,14 +114,14 @@ macro_rules! algorithm_class {
             $(
                 #[func]
                 fn [<get_ $name>](&self) -> $Shown {
-                    $crate::agents::algorithms::Setting::shown(&self.settings.lock().$name)
+                    $crate::agents::algorithms::Setting::shown(&self.settings.lock()$(.$part)?.$name)
                 }
 
                 #[func]
                 fn [<set_ $name>](&mut self, value: $Shown) {
                     $crate::report::attempt(stringify!($Class), || {
                         $crate::agents::algorithms::edit(&self.settings, |settings| {
-                            settings.$name = $crate::agents::algorithms::Setting::given(stringify!($name), value)?;
+                            settings$(.$part)?.$name = $crate::agents::algorithms::Setting::given(stringify!($name), value)?;
                             Ok(())
                         })
                     });
@@ -218,11 +219,11 @@ algorithm_class! {
         #[export(range = (0.0, 0.01, 0.000001, or_greater))]
         learning_rate: f64,
         /// The latest decisions that are kept to learn from.
-        buffer_size: i64,
+        buffer_size: i64 in schedule,
         /// The decisions before the first update. A new policy takes them at random.
-        learning_starts: i64,
+        learning_starts: i64 in schedule,
         /// The decisions in one gradient step.
-        batch_size: i64,
+        batch_size: i64 in schedule,
         /// How far the target critics follow the critics in each gradient step.
         #[export(range = (0.0, 1.0, 0.0001))]
         tau: f64,
@@ -230,10 +231,10 @@ algorithm_class! {
         #[export(range = (0.0, 1.0, 0.0001))]
         gamma: f64,
         /// The decisions per agent from one update to the next.
-        train_freq: i64,
+        train_freq: i64 in schedule,
         /// The gradient steps in one update. -1 is one per decision; 0 is too, up to 8 for each
         /// round of decisions, so that many agents do not slow the game down.
-        gradient_steps: i64,
+        gradient_steps: i64 in schedule,
         /// The bonus for keeping options open. 0 tunes it to reach [member target_entropy].
         ent_coef: f64,
         /// The entropy that tuning aims for, per continuous value.
@@ -262,11 +263,11 @@ algorithm_class! {
         #[export(range = (0.0, 0.01, 0.000001, or_greater))]
         learning_rate: f64,
         /// The latest decisions that are kept to learn from.
-        buffer_size: i64,
+        buffer_size: i64 in schedule,
         /// The decisions before the first update. A new policy takes them at random.
-        learning_starts: i64,
+        learning_starts: i64 in schedule,
         /// The decisions in one gradient step.
-        batch_size: i64,
+        batch_size: i64 in schedule,
         /// How far the target network moves to the trained one each time.
         #[export(range = (0.0, 1.0, 0.0001))]
         tau: f64,
@@ -274,9 +275,9 @@ algorithm_class! {
         #[export(range = (0.0, 1.0, 0.0001))]
         gamma: f64,
         /// The decisions per agent from one update to the next.
-        train_freq: i64,
+        train_freq: i64 in schedule,
         /// The gradient steps in one update. -1 is one per decision, and 0 one per four.
-        gradient_steps: i64,
+        gradient_steps: i64 in schedule,
         /// The decisions, summed over agents, between moves of the target network.
         target_update_interval: i64,
         /// The share of [member PolicyTrainer.total_steps] over which exploration falls; of 100,000

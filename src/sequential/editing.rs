@@ -22,8 +22,8 @@ fn entry(layer: &Variant) -> Result<Entry> {
 
 /// Counts from the end if negative. With `past_end`, the position after the last is allowed.
 fn position(index: i64, count: usize, past_end: bool) -> Result<usize> {
-    let from_start = if index < 0 { index.saturating_add(count as i64) } else { index };
-    let found = usize::try_from(from_start).ok().filter(|at| *at < count + usize::from(past_end));
+    let end = (past_end && index == count as i64).then_some(count);
+    let found = noggin_core::tensor::position(index, count).or(end);
     found.ok_or_else(|| error!("got index {index}, but the model has {count} layers"))
 }
 

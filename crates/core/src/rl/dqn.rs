@@ -24,14 +24,10 @@ const USUAL_TOTAL_STEPS: u64 = 100_000;
 
 #[derive(Clone, Debug)]
 pub struct DqnSettings {
+    pub schedule: Schedule,
     pub learning_rate: f64,
-    pub buffer_size: usize,
-    pub learning_starts: usize,
-    pub batch_size: usize,
     pub tau: f64,
     pub gamma: f64,
-    pub train_freq: usize,
-    pub gradient_steps: i64,
     pub target_update_interval: usize,
     pub exploration_fraction: f64,
     pub exploration_initial_eps: f64,
@@ -45,14 +41,16 @@ pub struct DqnSettings {
 impl Default for DqnSettings {
     fn default() -> Self {
         Self {
+            schedule: Schedule {
+                buffer_size: 100_000,
+                learning_starts: 1000,
+                batch_size: 128,
+                train_freq: 4,
+                gradient_steps: 0,
+            },
             learning_rate: 5e-4,
-            buffer_size: 100_000,
-            learning_starts: 1000,
-            batch_size: 128,
             tau: 1.0,
             gamma: 0.99,
-            train_freq: 4,
-            gradient_steps: 0,
             target_update_interval: 500,
             exploration_fraction: 0.2,
             exploration_initial_eps: 1.0,
@@ -69,12 +67,11 @@ impl Settings for DqnSettings {
     const NAME: &'static str = "DQN";
 
     fn check(&self) -> Result<()> {
+        self.schedule.check()?;
         within!(self,
-            learning_rate: 0.0..=1.0, buffer_size: 1..=1 << 30, learning_starts: 0..=1 << 30,
-            batch_size: 1..=1 << 16, tau: 0.0..=1.0, gamma: 0.0..=1.0, train_freq: 1..=1 << 24,
-            gradient_steps: -1..=1 << 20, target_update_interval: 1..=1 << 30,
-            exploration_fraction: 0.0..=1.0, exploration_initial_eps: 0.0..=1.0,
-            exploration_final_eps: 0.0..=1.0, max_grad_norm: 0.0..=1e9,
+            learning_rate: 0.0..=1.0, tau: 0.0..=1.0, gamma: 0.0..=1.0, max_grad_norm: 0.0..=1e9,
+            target_update_interval: 1..=1 << 30, exploration_fraction: 0.0..=1.0,
+            exploration_initial_eps: 0.0..=1.0, exploration_final_eps: 0.0..=1.0,
         );
         check_architecture(&self.net_arch, &self.activation_fn)
     }
@@ -132,15 +129,7 @@ impl Learner for Dqn {
     const TEMPERATURE: f32 = 0.0;
 
     fn schedule(settings: &DqnSettings) -> Schedule {
-        let &DqnSettings {
-            buffer_size,
-            learning_starts,
-            batch_size,
-            train_freq,
-            gradient_steps,
-            ..
-        } = settings;
-        Schedule { buffer_size, learning_starts, batch_size, train_freq, gradient_steps }
+        settings.schedule
     }
 
     fn usual_replay_ratio(_agents: usize) -> f64 {

@@ -8,7 +8,7 @@ mod experience;
 mod moments;
 pub mod network;
 pub mod neuroevolution;
-mod off_policy;
+pub mod off_policy;
 mod player;
 mod policy;
 mod policy_file;

@@ -15,18 +15,29 @@ use crate::formats::Archive;
 use crate::kernels::update_with;
 use crate::nn::Module;
 use crate::random::{self, Generator};
-use crate::{Result, Variable};
+use crate::{Result, Variable, within};
 
 /// A checkpoint holds no transitions, and learning from the first few again would undo much.
 const MOST_TO_REFILL: usize = 5000;
 
 /// The settings that collecting and replaying follow.
+#[derive(Clone, Copy, Debug)]
 pub struct Schedule {
     pub buffer_size: usize,
     pub learning_starts: usize,
     pub batch_size: usize,
     pub train_freq: usize,
     pub gradient_steps: i64,
+}
+
+impl Schedule {
+    pub fn check(&self) -> Result<()> {
+        within!(self,
+            buffer_size: 1..=1 << 30, learning_starts: 0..=1 << 30, batch_size: 1..=1 << 16,
+            train_freq: 1..=1 << 24, gradient_steps: -1..=1 << 20,
+        );
+        Ok(())
+    }
 }
 
 pub trait Learner: Send + 'static {

@@ -26,14 +26,10 @@ const SLOPE_FLOOR: f32 = 1e-6;
 
 #[derive(Clone, Debug)]
 pub struct SacSettings {
+    pub schedule: Schedule,
     pub learning_rate: f64,
-    pub buffer_size: usize,
-    pub learning_starts: usize,
-    pub batch_size: usize,
     pub tau: f64,
     pub gamma: f64,
-    pub train_freq: usize,
-    pub gradient_steps: i64,
     pub ent_coef: f64,
     pub target_entropy: f64,
     pub net_arch: Vec<usize>,
@@ -44,14 +40,16 @@ pub struct SacSettings {
 impl Default for SacSettings {
     fn default() -> Self {
         Self {
+            schedule: Schedule {
+                buffer_size: 1_000_000,
+                learning_starts: 500,
+                batch_size: 128,
+                train_freq: 1,
+                gradient_steps: 0,
+            },
             learning_rate: 1e-3,
-            buffer_size: 1_000_000,
-            learning_starts: 500,
-            batch_size: 128,
             tau: 0.005,
             gamma: 0.99,
-            train_freq: 1,
-            gradient_steps: 0,
             ent_coef: 0.0,
             target_entropy: -1.0,
             net_arch: vec![64, 64],
@@ -65,10 +63,10 @@ impl Settings for SacSettings {
     const NAME: &'static str = "SAC";
 
     fn check(&self) -> Result<()> {
+        self.schedule.check()?;
         within!(self,
-            learning_rate: 0.0..=1.0, buffer_size: 1..=1 << 30, learning_starts: 0..=1 << 30,
-            batch_size: 1..=1 << 16, tau: 0.0..=1.0, gamma: 0.0..=1.0, train_freq: 1..=1 << 24,
-            gradient_steps: -1..=1 << 20, ent_coef: 0.0..=1e3, target_entropy: -20.0..=1.0,
+            learning_rate: 0.0..=1.0, tau: 0.0..=1.0, gamma: 0.0..=1.0, ent_coef: 0.0..=1e3,
+            target_entropy: -20.0..=1.0,
         );
         check_architecture(&self.net_arch, &self.activation_fn)
     }
@@ -281,15 +279,7 @@ impl Learner for Sac {
     const TEMPERATURE: f32 = 1.0;
 
     fn schedule(settings: &SacSettings) -> Schedule {
-        let &SacSettings {
-            buffer_size,
-            learning_starts,
-            batch_size,
-            train_freq,
-            gradient_steps,
-            ..
-        } = settings;
-        Schedule { buffer_size, learning_starts, batch_size, train_freq, gradient_steps }
+        settings.schedule
     }
 
     fn usual_replay_ratio(agents: usize) -> f64 {

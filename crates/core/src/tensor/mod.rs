@@ -21,7 +21,7 @@ use graph::Origin;
 pub(crate) use graph::wanted;
 pub use graph::{is_recording, no_grad};
 use layout::Layout;
-pub use layout::{Dims, element_count};
+pub use layout::{Dims, element_count, position};
 use ndarray::{ArrayViewD, IxDyn, ShapeBuilder};
 pub use ops::{Cell, Logical, Reduction};
 pub use variable::Variable;
