@@ -2,9 +2,10 @@ extends SceneTree
 ## Noggin's side of the benchmarks of agents: runs one method, whose name and JSON arguments follow
 ## `--`, and prints its reply. The other end is `harness/agents.py`. The tasks are the tests' own.
 
+const Tasks := preload("tasks.gd")
 const EVALUATIONS := 20
 
-var _arena: GDScript = _task("arena")
+var _arena: GDScript = Tasks.named("arena")
 
 
 class Idle:
@@ -32,7 +33,7 @@ func _initialize() -> void:
 
 ## Trains until the policy's best actions reach `goal` over 10 episodes and then over 100 new ones.
 func _learn(task: String, job: Dictionary, seed_value: int) -> Dictionary:
-	var trainer := _trainer(_task(task), job, seed_value)
+	var trainer := _trainer(Tasks.named(task), job, seed_value)
 	var arena := trainer.get_parent()
 	var total_steps: int = job.steps
 	trainer.total_steps = total_steps
@@ -48,7 +49,7 @@ func _learn(task: String, job: Dictionary, seed_value: int) -> Dictionary:
 
 ## The larger share of 1,000 games lost to a random player, moving first or second.
 func _self_play(job: Dictionary, seed_value: int) -> Dictionary:
-	var task := _task("tic_tac_toe")
+	var task := Tasks.named("tic_tac_toe")
 	var trainer := _trainer(task, job, seed_value)
 	_arena.train(trainer, job.steps)
 	var lost: Array[float] = [0.0, 0.0]
@@ -60,7 +61,7 @@ func _self_play(job: Dictionary, seed_value: int) -> Dictionary:
 
 
 func _training_seconds(job: Dictionary) -> float:
-	var trainer := _trainer(_task("cart_pole"), job, 1)
+	var trainer := _trainer(Tasks.named("cart_pole"), job, 1)
 	var start := Time.get_ticks_usec()
 	_arena.train(trainer, job.steps)
 	return (Time.get_ticks_usec() - start) / 1e6
@@ -96,7 +97,7 @@ func _crowd(count: int, rounds: int) -> Dictionary:
 ## The milliseconds that each physics tick spends in a trainer, at normal speed, until it has made
 ## this many updates in the background.
 func _frames(job: Dictionary, updates: int) -> Array[float]:
-	var trainer := _trainer(_task("cart_pole"), job, 1)
+	var trainer := _trainer(Tasks.named("cart_pole"), job, 1)
 	var made: Array[Dictionary] = []
 	var times: Array[float] = []
 	trainer.background = true
@@ -119,8 +120,3 @@ func _trainer(task: GDScript, job: Dictionary, seed_value: int) -> PolicyTrainer
 	var arena: Node = _arena.new(task, job.agents)
 	root.add_child(arena)
 	return arena.add_trainer(ClassDB.instantiate(job.algorithm), job.settings)
-
-
-static func _task(name: String) -> GDScript:
-	var folder := ProjectSettings.globalize_path("res://").path_join("../tests/support/tasks")
-	return load(folder.path_join(name + ".gd").simplify_path())

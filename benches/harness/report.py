@@ -2,6 +2,7 @@
 
 import platform
 import re
+import sys
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -12,6 +13,11 @@ from harness import cores
 
 class Unavailable(Exception):
     """This machine cannot measure the case."""
+
+
+def require_linux():
+    if sys.platform != "linux":
+        raise Unavailable("reads Linux's /proc")
 
 
 @dataclass

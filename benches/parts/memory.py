@@ -1,14 +1,13 @@
 """The peak memory of a training loop, less its activations, as a multiple of the weights."""
 
 import re
-import sys
 from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
 from harness import networks
 from harness.godot import Worker
-from harness.report import Result, Unavailable
+from harness.report import Result, require_linux
 
 BATCH, STEPS, RUNS, MEGABYTE = 64, 30, 3, 1e6
 
@@ -30,8 +29,7 @@ def peak_growth(job):
 
 
 def measure(_shared_worker):
-    if sys.platform != "linux":
-        raise Unavailable("reads Linux's /proc")
+    require_linux()
     job = networks.job(networks.standard("L"), BATCH)
     weights = sum(array.nbytes for array in job.weights.values())
     # The input; then two values per unit: before and after ReLU, or the output and its target.

@@ -1,12 +1,12 @@
 extends SceneTree
 ## One learning experiment for each seed, with default settings, on the tests' CartPole.
 
+const Tasks := preload("../tasks.gd")
 const MOST_GENERATIONS := 100
 const PPO_STEPS := 100_000
 
-var _tasks := ProjectSettings.globalize_path("res://").path_join("../tests/support/tasks")
-var _arena_script: GDScript = load(_tasks.path_join("arena.gd"))
-var _cart_pole: GDScript = load(_tasks.path_join("shown_cart_pole.gd"))
+var _arena_script: GDScript = Tasks.named("arena")
+var _cart_pole: GDScript = Tasks.named("shown_cart_pole")
 var _method: int
 
 
