@@ -28,6 +28,7 @@ usage: cargo xtask COMMAND
   test [FILTER]            run the Rust and GDScript tests
   test --interop [--ray]   run the checks against Python's packages, and those against Ray
   test --export [FILTER]   run GDScript suites inside a release export
+  test --valgrind [FILTER] run the kernels' tests, or these, under Valgrind
   test --package           install the zip in an empty project, and export a game with it
   test --clone [--cold]    the same with a build from a git clone
   test --target TRIPLE     run the core's tests under qemu or Wine; further options go to Cargo
@@ -62,6 +63,8 @@ fn dispatch(arguments: &[&str]) -> Result<ExitCode> {
         ["test", "--interop", "--ray"] => commands::test::interop::run(true)?,
         ["test", "--export"] => return commands::test::export::run(""),
         ["test", "--export", filter] => return commands::test::export::run(filter),
+        ["test", "--valgrind"] => return commands::test::run_in_valgrind("kernels::"),
+        ["test", "--valgrind", filter] => return commands::test::run_in_valgrind(filter),
         ["test", "--package"] => return commands::test::package::of_zip(),
         ["test", "--clone"] => return commands::test::package::of_clone(false),
         ["test", "--clone", "--cold"] => return commands::test::package::of_clone(true),

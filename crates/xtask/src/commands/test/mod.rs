@@ -38,6 +38,13 @@ pub fn run_for(target: &Target) -> Result<ExitCode> {
     conclude(&tally, "")
 }
 
+/// The kernels' tests go through every instruction set by themselves.
+pub fn run_in_valgrind(filter: &str) -> Result<ExitCode> {
+    let mut tally = Tally::default();
+    rust::run_libraries_in_valgrind(filter, &mut tally)?;
+    conclude(&tally, filter)
+}
+
 fn conclude(tally: &Tally, filter: &str) -> Result<ExitCode> {
     ensure!(!tally.is_empty(), "no test matches `{filter}`");
     println!("\n{tally}");

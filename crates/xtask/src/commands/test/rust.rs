@@ -22,13 +22,28 @@ pub fn run_tooling(filter: &str, tally: &mut Tally) -> Result<()> {
 
 /// The extensions and the ONNX crate are tested from GDScript. Selecting them here, with other
 /// packages' features mixed in, would compile gdext and rten again.
-pub fn run_libraries(filter: &str, kernel: &str, tally: &mut Tally) -> Result<()> {
+fn libraries() -> Command {
     let mut command = cargo::command();
-    command.env("NOGGIN_KERNEL", kernel).args(["test", "--release", "--workspace"]);
+    command.args(["test", "--release", "--workspace"]);
     for package in [cargo::EXTENSION, cargo::RIVAL_EXTENSION, "noggin-onnx", "xtask"] {
         command.args(["--exclude", package]);
     }
+    command
+}
+
+pub fn run_libraries(filter: &str, kernel: &str, tally: &mut Tally) -> Result<()> {
+    let mut command = libraries();
+    command.env("NOGGIN_KERNEL", kernel);
     tally.add(run(command, filter)?, kernel);
+    Ok(())
+}
+
+/// By default Valgrind would forgive an aligned vector that is only partly inside its block.
+pub fn run_libraries_in_valgrind(filter: &str, tally: &mut Tally) -> Result<()> {
+    let runner = "valgrind --quiet --error-exitcode=1 --partial-loads-ok=no";
+    let mut command = libraries();
+    command.args(["--lib", "--config", &format!("target.'cfg(unix)'.runner='{runner}'")]);
+    tally.add(run(command, filter)?, "valgrind");
     Ok(())
 }
 
