@@ -15,11 +15,11 @@ GOALS = {
 SELF_PLAY = job(
     "PPO",
     32,
-    300_000,
+    1_000_000,
     self_play=True,
     opponent_exploration=0.4,
     ent_coef=0.05,
-    learning_rate=0.002,
+    learning_rate=0.001,
     batch_size=256,
     n_epochs=5,
     net_arch=[128, 128],
