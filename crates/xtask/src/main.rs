@@ -25,6 +25,7 @@ usage: cargo xtask COMMAND
   build --target TRIPLE    the same for another platform; further options go to Cargo
   package [--no-build]     write dist/noggin-VERSION.zip, with every library that was built
   demo                     train on handwritten digits in headless Godot
+  demo --window            open the menu of six demos
   test [FILTER]            run the Rust and GDScript tests
   test --interop [--ray]   run the checks against Python's packages, and those against Ray
   test --export [FILTER]   run GDScript suites inside a release export
@@ -56,6 +57,7 @@ fn dispatch(arguments: &[&str]) -> Result<ExitCode> {
         ["package"] => println!("{}", commands::package::build_and_write()?.display()),
         ["package", "--no-build"] => println!("{}", commands::package::write()?.display()),
         ["demo"] => commands::demo::run()?,
+        ["demo", "--window"] => commands::demo::open_window()?,
         ["reference"] => commands::reference::run()?,
         ["lint"] => commands::lint::run()?,
         ["test"] => return commands::test::run(""),

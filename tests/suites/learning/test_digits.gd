@@ -22,7 +22,7 @@ func _convolutional():
 
 
 func _digits():
-	return load(_demo.path_join("digits.gd")).new(_demo.path_join("data/digits.csv"))
+	return load(_demo.path_join("digits/data_set.gd")).new(_demo.path_join("data/digits.csv"))
 
 
 func _mean_accuracy(digits, seeds: int, epochs: int, make_model: Callable) -> float:

@@ -1,5 +1,7 @@
 //! `cargo xtask demo`
 
+use std::path::PathBuf;
+use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
@@ -7,11 +9,9 @@ use anyhow::{Result, bail};
 use crate::godot::{self, Godot};
 use crate::{addon, paths, process};
 
+/// Learns the digits in the console.
 pub fn run() -> Result<()> {
-    let godot = Godot::find(godot::OLDEST_SUPPORTED)?;
-    let project = paths::repository("demo_project");
-    addon::build()?;
-    addon::install(&project)?;
+    let (godot, project) = prepare()?;
 
     // The demo runs within its first frame; after a script error, Godot would idle for ever.
     let mut command = godot.headless(&project);
@@ -21,4 +21,18 @@ pub fn run() -> Result<()> {
         bail!("the demo failed: {trouble}");
     }
     Ok(())
+}
+
+/// Opens the menu of demos, and waits until its window is closed.
+pub fn open_window() -> Result<()> {
+    let (godot, project) = prepare()?;
+    process::run_for_result(Command::new(godot.program).arg("--path").arg(project))
+}
+
+fn prepare() -> Result<(Godot, PathBuf)> {
+    let godot = Godot::find(godot::OLDEST_SUPPORTED)?;
+    let project = paths::repository("demo_project");
+    addon::build()?;
+    addon::install(&project)?;
+    Ok((godot, project))
 }

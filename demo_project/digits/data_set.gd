@@ -25,9 +25,14 @@ func _init(path: String = "res://data/digits.csv") -> void:
 
 ## Returns the share of the held-out images that `model` reads correctly.
 func accuracy(model: Sequential) -> float:
+	return marks(model).mean().item()
+
+
+## Returns 1 for each held-out image that `model` reads correctly, and 0 for the others.
+func marks(model: Sequential) -> Tensor:
 	var rows := held_out_images.size()
 	var scores := Tensor.from_packed(model.predict_batch(held_out_images.values, rows), [rows, 10])
-	return scores.argmax().eq(held_out_labels).cast(Tensor.FLOAT32).mean().item()
+	return scores.argmax().eq(held_out_labels).cast(Tensor.FLOAT32)
 
 
 func _images(rows: Array[PackedFloat64Array]) -> Tensor:

@@ -1,0 +1,63 @@
+extends "res://shared/page.gd"
+
+const Playground := preload("res://roller/playground.gd")
+const View := preload("res://roller/view.gd")
+
+const SPEEDS: Array[float] = [1.0, 2.0, 8.0]
+const REMEMBERED := 100
+
+var playground: Playground
+## For each of the latest episodes, whether it ended at the target.
+var outcomes: Array[bool] = []
+
+var _view := View.new()
+var _success: Label
+var _count: Label
+var _plot: TrainingPlot
+var _network: NetworkView
+var _speed := 1.0
+
+
+func _ready() -> void:
+	open("Reach the target", "Rigid balls share one policy. A ring pays, and falling off costs.")
+	add_view(_view)
+	_success = add_figure("Targets reached")
+	_count = add_figure("Attempts")
+	_plot = add_plot("Reward")
+	_network = add_network()
+	_network.input_labels = ["way x", "way z", "speed x", "speed z", "x", "z"]
+	_network.output_labels = ["push x", "push z"]
+	_start()
+	add_choice("Speed", ["1×", "2×", "8×"], 1, _change_speed)
+	add_button("Forget, and learn again", _start)
+
+
+func _start() -> void:
+	if playground:
+		playground.free()
+	outcomes.clear()
+	playground = Playground.new()
+	playground.trainer.speed_up = _speed
+	playground.trainer.episode_finished.connect(_on_episode_finished)
+	_view.show_playground(playground)
+	_plot.clear()
+	_plot.watch(playground.trainer)
+	_network.model = playground.trainer.policy
+
+
+func _change_speed(index: int) -> void:
+	_speed = SPEEDS[index]
+	playground.trainer.speed_up = _speed
+
+
+func _on_episode_finished(ball: Playground.Ball, _return: float, _length: int) -> void:
+	outcomes.append(ball.has_arrived)
+	if outcomes.size() > REMEMBERED:
+		outcomes.pop_front()
+
+
+func _process(_delta: float) -> void:
+	_success.text = "%d %%" % (100.0 * outcomes.count(true) / maxi(outcomes.size(), 1))
+	_count.text = str(playground.trainer.metrics.episodes)
+	if playground.trainer.policy.is_valid():
+		_network.show_input(playground.balls[0]._observe())

@@ -1,0 +1,17 @@
+extends "res://support/demo_suite.gd"
+
+
+func test_the_balls_learn_to_reach_their_targets():
+	var page = open("roller")
+	await fast_forward(page.playground.trainer, 10)
+	var early = _success(page)
+	await fast_forward(page.playground.trainer, 80)
+	check(early < 0.55, str(early))
+	check(_success(page) > 0.85, str(_success(page)))
+
+	press(page, "Forget, and learn again")
+	check_eq(page.playground.trainer.steps, 0)
+
+
+func _success(page) -> float:
+	return float(page.outcomes.count(true)) / page.outcomes.size()
