@@ -36,7 +36,10 @@ func _ready() -> void:
 
 func _choose(index: int) -> void:
 	_uses_script = index == 1
-	crowd.network = ScriptNetwork.new(brain.model) if _uses_script else brain.model
+	if _uses_script:
+		crowd.network = ScriptNetwork.new(brain.model)
+	else:
+		crowd.network = brain.model
 
 
 func _process(delta: float) -> void:

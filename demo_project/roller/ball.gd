@@ -36,7 +36,7 @@ func _action_space() -> ActionSpace:
 
 
 func _reset() -> void:
-	if body.position.y < 0.0:
+	if body.position.length() > TABLE_RADIUS:
 		body.position = Vector3.UP * RADIUS
 		body.linear_velocity = Vector3.ZERO
 		body.angular_velocity = Vector3.ZERO
@@ -64,9 +64,13 @@ func _act(action: PackedFloat32Array) -> void:
 	if has_arrived:
 		add_reward(1.0)
 		end_episode()
-	elif body.position.y < -1.0:
+	elif has_fallen():
 		add_reward(-1.0)
 		end_episode()
+
+
+func has_fallen() -> bool:
+	return body.position.length() > TABLE_RADIUS + 1.0
 
 
 func _add_body(added: PhysicsBody3D, shape: Shape3D) -> void:

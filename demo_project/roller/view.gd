@@ -87,7 +87,7 @@ func _dress(ball: Ball) -> void:
 
 
 func _flash(ball: Ball, rim: StandardMaterial3D) -> void:
-	if ball.has_arrived or ball.body.position.y < 0.0:
+	if ball.has_arrived or ball.has_fallen():
 		var fade := ball.create_tween().tween_property(rim, "albedo_color", RIM, 1.0)
 		fade.from(Look.TEAL if ball.has_arrived else Look.PINK)
 

@@ -19,7 +19,9 @@ const FLAWED := [
 func test_every_example_runs():
 	var examples = []
 	for page in Project.pages():
-		examples += Project.examples_of(page)
+		# The tutorial's scripts need each other, and manual/test_first_steps.gd runs them together.
+		if page != "docs/tutorial.md":
+			examples += Project.examples_of(page)
 	check(examples.size() > Api.classes().size(), "fewer examples than classes")
 	var faults = _run(examples)
 	for place in faults:

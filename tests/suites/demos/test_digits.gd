@@ -1,5 +1,7 @@
 extends "res://support/demo_suite.gd"
 
+const Game := preload("res://support/gmind/game.gd")
+
 ## Strokes as x, y, x, y... in a box 100 high. They are written apart from the demo's own pen, with
 ## the corners and the gaps that a mouse leaves.
 const DRAWINGS := [
@@ -65,24 +67,16 @@ func test_a_dot_a_dash_and_a_stroke_that_leaves_the_pad_are_read_as_something():
 
 
 func test_without_a_window_the_project_learns_in_the_console():
-	var output := []
-	var addon := ProjectSettings.globalize_path("res://addons")
-	var copy := scratch_dir()
-	for folder in ["", "data", "digits"]:
-		_copy_files(project.path_join(folder), copy.path_join(folder))
-	var extension := addon.path_join("noggin/noggin.gdextension")
-	DirAccess.make_dir_absolute(copy.path_join(".godot"))
-	FileAccess.open(copy + "/.godot/extension_list.cfg", FileAccess.WRITE).store_line(extension)
-	var command := ["--headless", "--path", copy, "--quit-after", "1"]
-	check_eq(OS.execute(OS.get_executable_path(), command, output, true), 0)
-	check("ERROR" not in output[0], output[0])
-	check(output[0].get_slice("held-out accuracy", 1).strip_edges().to_float() > 95, output[0])
-
-
-func _copy_files(from: String, to: String):
-	DirAccess.make_dir_recursive_absolute(to)
-	for file in DirAccess.get_files_at(from):
-		DirAccess.copy_absolute(from.path_join(file), to.path_join(file))
+	var game := Game.new(scratch_dir())
+	game.install_noggin()
+	game.load_extensions([Game.NOGGIN_EXTENSION])
+	for file in ["project.godot", "main.tscn", "main.gd"]:
+		game.write(file, FileAccess.get_file_as_bytes(project.path_join(file)))
+	for folder in ["data", "digits"]:
+		game.copy_in(project.path_join(folder), folder)
+	var run := game.godot(["--quit-after", "1"])
+	check(run.code == 0 and "ERROR" not in run.output, run.output)
+	check(run.output.get_slice("held-out accuracy", 1).strip_edges().to_float() > 95, run.output)
 
 
 # At a random size, slant and place, with a shaking hand.

@@ -45,6 +45,22 @@ func test_a_player_who_never_moves_can_be_cloned_early_and_leave_meanwhile():
 	check_eq(page.game, null)
 
 
+func test_a_goal_counts_for_the_other_side_and_a_held_puck_is_served_again():
+	var puck = load("res://hockey/puck.gd").new()
+	var winners = []
+	puck.scored.connect(winners.append)
+	add_child(puck)
+	puck.velocity = Vector2(600, 0)
+	await _ticks(70)
+	check_eq(winners, [-1])
+	for _tick in 8 * 60:
+		puck.position = Vector2(-300, 200)
+		await _ticks(1)
+		if puck.position == Vector2.ZERO:
+			break
+	check(puck.velocity.x > 0 and puck.position == Vector2.ZERO)
+
+
 func _start(style: Callable):
 	var page = open("hockey")
 	page.recording_path = scratch_dir().path_join("play.json")

@@ -34,6 +34,7 @@ func test_the_tutorial_agent_learns_and_then_chases_the_mouse():
 	var folder := scratch_dir()
 	var page := _page("docs/tutorial.md").replace("res://", folder + "/")
 	var blocks := _blocks(page.replace("get_tree().quit()", "pass"))
+	check_eq(blocks.size(), 3, "every block must be run")
 	var scripts := {"chaser.gd": blocks[0], "arena.gd": blocks[1], "game.gd": blocks[2]}
 	var tables := page.split("| Name | Type | Script | In the inspector |\n|---|---|---|---|\n")
 
