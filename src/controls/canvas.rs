@@ -89,8 +89,9 @@ impl Canvas {
     pub fn polyline(&mut self, points: &[Vector2], color: Color, width: f32) {
         self.flush();
         if points.len() > 1 {
-            let points = PackedVector2Array::from(points);
-            self.control.draw_polyline_ex(&points, color).width(width).antialiased(true).done();
+            // Separate segments, since the mitres of a noisy curve would stick out as spikes.
+            let points: PackedVector2Array = points.windows(2).flatten().copied().collect();
+            self.control.draw_multiline_ex(&points, color).width(width).antialiased(true).done();
         }
     }
 

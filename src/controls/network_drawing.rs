@@ -71,7 +71,8 @@ impl Network<'_> {
         };
         let (gap, label_room) = (radius + em * 0.45, widest(&outputs));
         let left = room.position.x + widest(&inputs) + gap;
-        let right = room.end().x - label_room - gap - em * 2.4;
+        let value_room = if self.activations.is_empty() { 0.0 } else { em * 2.4 };
+        let right = room.end().x - label_room - gap - value_room;
         let steps = (shown.len() - 1).max(1) as f32;
         for (index, column) in shown.iter_mut().enumerate() {
             let x = left + (right - left) * index as f32 / steps;
@@ -124,7 +125,7 @@ impl Network<'_> {
 
     fn labels(&self, canvas: &Canvas, column: &Shown, all: &[GString], room: Rect2) -> Vec<String> {
         let fitted =
-            |label: &GString| canvas.fitted(&label.to_string(), LABELS, room.size.x * 0.22);
+            |label: &GString| canvas.fitted(&label.to_string(), LABELS, room.size.x * 0.28);
         column.neurons.iter().map(|at| all.get(*at).map(fitted).unwrap_or_default()).collect()
     }
 

@@ -141,7 +141,7 @@ impl Subject {
         let names = policy.space.parts().iter().flat_map(|part| {
             (0..part.size).map(move |index| match (part.kind, part.size) {
                 (Kind::Continuous, 1) => GString::from(&part.name),
-                _ => GString::from(&format!("{} {index}", part.name)),
+                _ => GString::from(&format!("{}[{index}]", part.name)),
             })
         });
         // More would be too far apart to tell anything.

@@ -118,14 +118,15 @@ impl Plot<'_> {
 
         let corner = Vector2::new(body.end().x, end.y + em * 0.8);
         let x_label = canvas.fitted(&self.x_label, TICKS, body.size.x / 3.0);
-        let free = corner.x - canvas.text(&x_label, corner, Anchor::Right, TICKS, ink);
+        let taken = canvas.text(&x_label, corner, Anchor::Right, TICKS, ink);
+        let free = corner.x - if taken > 0.0 { taken + em * 0.4 } else { -em * 0.55 };
         let is_whole = |point: &Point| point.x.fract() == 0.0;
         let counts = self.curves.iter().all(|curve| curve.points.iter().all(is_whole));
         for (value, label) in frame.x.ticks(frame.area.size.x / (em * 3.5)) {
             let at = Vector2::new(frame.place(value, 1.0).x, corner.y);
             if !counts || value.fract() == 0.0 {
                 canvas.rule(Vector2::new(at.x, start.y), Vector2::new(at.x, end.y), grid);
-                if at.x + canvas.width(&label, TICKS) / 2.0 + em * 0.4 < free {
+                if at.x + canvas.width(&label, TICKS) / 2.0 < free {
                     canvas.text(&label, at, Anchor::Middle, TICKS, ink);
                 }
             }

@@ -22,7 +22,7 @@ pub fn status(run: Run, kind: Kind, subject: &Gd<Object>) -> VarDictionary {
             }
             &["policy", "checkpoint"]
         }
-        Kind::ModelTrainer if subject.is_class("Sequential") => &["model"],
+        Kind::ModelTrainer | Kind::Optimizer if subject.is_class("Sequential") => &["model"],
         Kind::ModelPopulation => &["best"],
         _ => &[],
     };

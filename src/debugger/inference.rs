@@ -8,7 +8,8 @@ use godot::classes::Performance;
 use godot::prelude::*;
 use parking_lot::Mutex;
 
-const MONITORS: [&str; 2] = ["Noggin/Inference (ms per frame)", "Noggin/Predictions per frame"];
+/// Per frame. Godot shows whole numbers only, which milliseconds would round to 0.
+const MONITORS: [&str; 2] = ["Noggin/Inference Microseconds", "Noggin/Predictions"];
 /// The monitors are means over this long, which is how often the editor reads them.
 const WINDOW: Duration = Duration::from_secs(1);
 
@@ -52,7 +53,7 @@ pub fn end_frame() {
     *frames += 1;
     if since.elapsed() >= WINDOW {
         let mean = |total: &AtomicU64| total.swap(0, Relaxed) as f64 / f64::from(*frames);
-        *MEANS.lock() = [mean(&NANOSECONDS) / 1e6, mean(&PREDICTIONS)];
+        *MEANS.lock() = [mean(&NANOSECONDS) / 1e3, mean(&PREDICTIONS)];
         (*since, *frames) = (Instant::now(), 0);
     }
 }

@@ -5,6 +5,7 @@
 
 mod commands;
 mod inference;
+mod loops;
 mod runs;
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -12,6 +13,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use godot::classes::{Engine, EngineDebugger, Os, SceneTree};
 use godot::prelude::*;
 pub use inference::time_inference;
+pub use loops::{note_backward, note_step};
 pub use runs::{Kind, Run};
 
 const CAPTURE: &str = "noggin";

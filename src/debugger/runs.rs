@@ -31,6 +31,8 @@ pub enum Kind {
     ModelTrainer,
     ModelPopulation,
     BehaviorCloning,
+    /// Any of them, in a loop of the script's own.
+    Optimizer,
 }
 
 type Row = (u64, Vec<(&'static str, f64)>);

@@ -121,6 +121,7 @@ impl Sequential {
         attempt("Sequential.step", || {
             let parameters = self.module()?.parameters()?;
             descend(&parameters, learning_rate)?;
+            crate::debugger::note_step(|| self.base().instance_id());
             parameters.iter().filter(|_| zero_gradients).for_each(Variable::zero_grad);
             gmind::SelfTrained::of(self).step(learning_rate, zero_gradients)
         });

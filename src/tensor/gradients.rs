@@ -30,7 +30,11 @@ impl Tensor {
         #[opt(default = 1.0)] batch_size: f64,
         #[opt(default = false)] keep_graph: bool,
     ) {
-        attempt("Tensor.backward", || self.operand()?.backward(batch_size, keep_graph));
+        attempt("Tensor.backward", || {
+            let loss = self.operand()?;
+            crate::debugger::note_backward(&loss);
+            loss.backward(batch_size, keep_graph)
+        });
     }
 
     /// Sets [member grad] to zeros. Optimizers then skip this tensor until it gets a new gradient.

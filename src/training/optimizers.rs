@@ -44,13 +44,14 @@ macro_rules! optimizer_class {
             $setting: PhantomVar<$Type>,)*
             /// `None` if invalid.
             optimizer: Option<SharedOptimizer>,
+            base: Base<RefCounted>,
         }
 
         shared_setters!($Class { $($setting: $Type),* });
 
         impl $Class {
-            fn holding(optimizer: Option<Optimizer>) -> Self {
-                Self { $($setting: PhantomVar::default(),)* optimizer: optimizer.map(|own| Arc::new(own.into())) }
+            fn holding(optimizer: Option<Optimizer>, base: Base<RefCounted>) -> Self {
+                Self { $($setting: PhantomVar::default(),)* optimizer: optimizer.map(|own| Arc::new(own.into())), base }
             }
 
             fn optimizer(&self) -> Result<&SharedOptimizer> {
@@ -60,14 +61,14 @@ macro_rules! optimizer_class {
 
         impl Invalid for $Class {
             fn invalid() -> Gd<Self> {
-                Gd::from_object(Self::holding(None))
+                Gd::from_init_fn(|base| Self::holding(None, base))
             }
         }
 
         #[godot_api]
         impl IRefCounted for $Class {
-            fn init(_base: Base<RefCounted>) -> Self {
-                Self::holding(Optimizer::new($method, Vec::new(), Settings::of($method)).ok())
+            fn init(base: Base<RefCounted>) -> Self {
+                Self::holding(Optimizer::new($method, Vec::new(), Settings::of($method)).ok(), base)
             }
         }
 
@@ -79,7 +80,7 @@ macro_rules! optimizer_class {
                 attempt(concat!(stringify!($Class), ".create"), || {
                     let settings = Settings { $($argument,)* ..Settings::of($method) };
                     let optimizer = Optimizer::new($method, variables(&parameters)?, settings)?;
-                    Ok(Gd::from_object(Self::holding(Some(optimizer))))
+                    Ok(Gd::from_init_fn(|base| Self::holding(Some(optimizer), base)))
                 })
             }
 
@@ -94,6 +95,7 @@ macro_rules! optimizer_class {
             #[func]
             fn step(&self) {
                 attempt(concat!(stringify!($Class), ".step"), || self.optimizer()?.lock().step());
+                crate::debugger::note_step(|| self.base().instance_id());
             }
 
             /// Clears the parameters' gradients, which otherwise add up over calls of
