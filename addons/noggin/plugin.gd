@@ -1,6 +1,6 @@
 @tool
 extends EditorPlugin
-## Noggin's additions to the editor. The classes work without it.
+## Adds the migration to the Tools menu. The classes and the panels in `editor/` work without it.
 
 const MIGRATE_ITEM := "Migrate from G-Mind..."
 

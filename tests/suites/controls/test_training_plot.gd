@@ -1,5 +1,7 @@
 extends "res://support/agent_suite.gd"
 
+const ALSO_IN_EXPORT := true
+
 var _plot := TrainingPlot.new()
 
 

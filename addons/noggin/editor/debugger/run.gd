@@ -1,0 +1,124 @@
+@tool
+extends GridContainer
+## The plots of one thing that the game trains, and what the game last said about it.
+
+const Style := preload("../style.gd")
+
+## What the horizontal axis counts, by the class that trains.
+const UNITS := {
+	"PolicyTrainer": "steps",
+	"Optimizer": "steps",
+	"RemoteTrainer": "episodes",
+	"ModelPopulation": "generations"
+}
+## The plots that are always shown, in order, with their metrics. Any other has one of its own.
+const MAIN_PLOTS := {
+	"Return": ["mean_return", "return"],
+	"Fitness": ["best_fitness", "mean_fitness"],
+	"Loss": ["loss", "validation_loss"],
+	"Accuracy": ["accuracy"],
+	"Policy Loss": ["policy_loss"],
+	"Value Loss": ["value_loss"],
+	"Elo": ["elo"],
+}
+const PLOT_SIZE := Vector2(280, 140)
+
+## The game's id for it, and the class that trains.
+var id: int
+var kind: String
+## See `src/debugger/commands.rs`.
+var status := {}
+var has_ended := false
+var shows_all := false:
+	set(value):
+		shows_all = value
+		arrange()
+
+var _plots: Dictionary[String, TrainingPlot] = {}
+var _latest_x := 0
+var _latest := {}
+
+
+func _init() -> void:
+	size_flags_horizontal = SIZE_EXPAND_FILL
+	size_flags_vertical = SIZE_EXPAND_FILL
+
+
+## Takes rows of `[x, {metric: value}]`.
+func add_rows(rows: Array) -> void:
+	for row: Array in rows:
+		_latest_x = row[0]
+		_latest = row[1]
+		for metric: String in _latest:
+			var curve := metric.replace("_", " ")
+			_plot_of(metric).add_point(curve, _latest_x, _latest[metric])
+
+
+func has_plots() -> bool:
+	return not _plots.is_empty()
+
+
+## Such as "40,960 of 100,000 steps, 9,100 a second".
+func progress() -> String:
+	var done: int = status.get("steps", _latest_x)
+	var total: int = status.get("total_steps", 0)
+	var text := Style.counted(total if total > 0 else done, _unit().trim_suffix("s"))
+	if total > 0:
+		text = "%s of %s" % [Style.grouped(done), text]
+	if total > 0 and done >= total:
+		return text + ", finished"
+	if has_ended or status.get("paused", false):
+		return text + (", ended" if has_ended else ", paused")
+	if "steps_per_second" in _latest:
+		text += ", %s a second" % Style.grouped(roundi(_latest.steps_per_second))
+	return text
+
+
+## Fills rows of about equal length, as wide as the parent allows.
+func arrange() -> void:
+	var count := 0
+	for title in _plots:
+		_plots[title].visible = shows_all or title in MAIN_PLOTS
+		count += int(_plots[title].visible)
+	var room := get_parent_area_size().x - Style.scaled(24) if is_inside_tree() else 0.0
+	var most := maxf(1.0, floorf(room / Style.scaled(PLOT_SIZE.x)))
+	columns = maxi(1, ceili(count / maxf(1.0, ceilf(count / most))))
+
+
+func _unit() -> String:
+	return UNITS.get(kind, "epochs")
+
+
+func _plot_of(metric: String) -> TrainingPlot:
+	var title := metric.capitalize().replace("Kl", "KL")
+	for main: String in MAIN_PLOTS:
+		if metric in MAIN_PLOTS[main]:
+			title = main
+	if title not in _plots:
+		_add_plot(title)
+	return _plots[title]
+
+
+func _add_plot(title: String) -> void:
+	var plot := TrainingPlot.new()
+	plot.title = title
+	plot.x_label = _unit()
+	plot.custom_minimum_size.y = Style.scaled(PLOT_SIZE.y)
+	plot.size_flags_horizontal = SIZE_EXPAND_FILL
+	plot.size_flags_vertical = SIZE_EXPAND_FILL
+	plot.mouse_filter = MOUSE_FILTER_PASS
+	plot.gui_input.connect(_toggle_scale.bind(plot))
+	plot.theme_changed.connect(Style.tint.bind(plot))
+	_plots[title] = plot
+	add_child(plot)
+	var place := 0
+	for main: String in MAIN_PLOTS:
+		if main in _plots:
+			move_child(_plots[main], place)
+			place += 1
+	arrange()
+
+
+func _toggle_scale(event: InputEvent, plot: TrainingPlot) -> void:
+	if event is InputEventMouseButton and event.double_click:
+		plot.log_scale = not plot.log_scale

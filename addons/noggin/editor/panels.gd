@@ -1,0 +1,74 @@
+@tool
+extends EditorPlugin
+## Noggin's debugger tab, inspector, warnings and templates. The library starts this script, so
+## none of them needs a plugin to be turned on.
+
+const Debugger := preload("debugger/plugin.gd")
+const Inspector := preload("inspector/plugin.gd")
+const Templates := preload("templates/installer.gd")
+const Warnings := preload("warnings/warnings.gd")
+
+## Set by the library: see `src/editor/outline.rs`.
+var outline: Callable
+
+var _debugger := Debugger.new()
+var _inspector := Inspector.new()
+var _warnings := Warnings.new()
+## Has a burst of edits check the scene once.
+var _recheck := Timer.new()
+
+
+func _ready() -> void:
+	_recheck.one_shot = true
+	_recheck.wait_time = 0.2
+	_recheck.timeout.connect(_update_warnings)
+	add_child(_recheck)
+	for changed: Signal in [
+		get_undo_redo().history_changed,
+		get_undo_redo().version_changed,
+		EditorInterface.get_resource_filesystem().filesystem_changed,
+		EditorInterface.get_script_editor().visibility_changed,
+	]:
+		changed.connect(_recheck_soon)
+	_recheck_soon()
+	Templates.install(get_script().resource_path.get_base_dir().path_join("templates"))
+
+
+func _enter_tree() -> void:
+	_inspector.outline = outline
+	add_inspector_plugin(_inspector)
+	add_debugger_plugin(_debugger)
+	add_undo_redo_inspector_hook_callback(_keep_weights_for_undo)
+
+
+func _exit_tree() -> void:
+	remove_undo_redo_inspector_hook_callback(_keep_weights_for_undo)
+	remove_debugger_plugin(_debugger)
+	remove_inspector_plugin(_inspector)
+
+
+## Called by the library for each driver and agent.
+func warnings_of(node: Node) -> PackedStringArray:
+	return _warnings.of(node)
+
+
+func _recheck_soon() -> void:
+	if _recheck.is_inside_tree():
+		_recheck.start()
+
+
+## A driver's warnings depend on other nodes and on their scripts, which Godot does not know.
+func _update_warnings() -> void:
+	var scene := EditorInterface.get_edited_scene_root()
+	if scene:
+		for node in Warnings.find(scene, Warnings.DRIVERS + Warnings.AGENTS):
+			node.update_configuration_warnings()
+
+
+## Resizing a layer draws new weights, which setting the old size again would not bring back.
+func _keep_weights_for_undo(
+	history: Object, object: Object, property: String, _value: Variant
+) -> void:
+	var is_layer := object is Resource and object.has_method("get_stored_layer")
+	if is_layer and property in Inspector.LayerEdits.settings_of(object):
+		history.add_undo_property(object, "stored_layer", object.get("stored_layer"))

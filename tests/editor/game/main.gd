@@ -1,0 +1,64 @@
+extends Node
+## Trains in every way that the debugger shows, and writes down its own view of that.
+
+const Probe := preload("res://support/probe_agent.gd")
+
+var _trainer := PolicyTrainer.new()
+var _model := Sequential.mlp([2, 8, 1])
+var _fitter := ModelTrainer.create(_model, _slow_loss, Adam.create(_model.parameters(), 0.01))
+var _population := ModelPopulation.create(Sequential.mlp([1, 1]), 4)
+var _state := {epochs = 0, frames_without_an_epoch = 0}
+
+
+func _ready():
+	Engine.max_fps = 60
+	var agent := Probe.new()
+	agent.max_steps = 5
+	add_child(agent)
+	_trainer.name = "Trainer"
+	_trainer.auto_update = false
+	add_child(_trainer)
+
+	var x := Tensor.rand([32, 2])
+	_model.resource_name = "Curve fit"
+	_fitter.epochs = 1 << 30
+	_fitter.epoch_finished.connect(_note_epoch)
+	_fitter.start(x, x.sum(1, true))
+
+	var weight := Tensor.create([3]).with_grad()
+	var optimizer := SGD.create([weight], 0.1)
+	for _step in 4:
+		optimizer.zero_grad()
+		weight.square().sum().backward()
+		optimizer.step()
+
+	for _generation in 5:
+		_population.tell(_population.ask().map(func(model): return model.predict([1])[0]))
+
+	var episode := [[[0.0], [1.0], [0.0]], [[0.5], [-0.5]]]
+	FileAccess.open("user://shown.json", FileAccess.WRITE).store_string(JSON.stringify([episode]))
+	var cloning := BehaviorCloning.create(ActionSpace.create(1))
+	cloning.epochs = 3
+	cloning.fit("user://shown.json")
+
+
+func _process(_delta):
+	_model.predict_batch(Tensor.rand([200]).values, 100)
+	if Engine.get_process_frames() % 10 == 0:
+		_trainer.update()
+	_state.frames_without_an_epoch += 1
+	_state.time_scale = Engine.time_scale
+	_state.is_paused = _trainer.paused
+	_state.steps = _trainer.steps
+	if OS.has_feature("editor"):
+		FileAccess.open("res://.state", FileAccess.WRITE).store_string(JSON.stringify(_state))
+
+
+func _note_epoch(epoch: int, _metrics):
+	_state.epochs = epoch
+	_state.frames_without_an_epoch = 0
+
+
+static func _slow_loss(prediction: Tensor, target: Tensor) -> Tensor:
+	OS.delay_msec(2)
+	return MSELoss.new().forward(prediction, target)
