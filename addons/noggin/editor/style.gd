@@ -45,16 +45,18 @@ static func button(name: String, icon_name: String, on_press: Callable) -> Butto
 	var made := Button.new()
 	made.name = name
 	made.tooltip_text = name
-	made.icon = icon(icon_name)
+	made.theme_changed.connect(func() -> void: made.icon = icon(icon_name))
 	made.theme_type_variation = "FlatButton"
 	made.pressed.connect(on_press)
 	return made
 
 
-## Gives a TrainingPlot or a NetworkView the editor's colours.
+## Gives a TrainingPlot or a NetworkView the editor's colours, whenever its theme is set.
 static func tint(control: Control) -> void:
-	control.set("background_color", color("dark_color_2"))
-	control.set("text_color", color("font_color"))
+	var apply := func() -> void:
+		control.set("background_color", color("dark_color_2"))
+		control.set("text_color", color("font_color"))
+	control.theme_changed.connect(apply)
 
 
 ## Such as "12,345".

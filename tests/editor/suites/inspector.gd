@@ -58,6 +58,15 @@ func test_layers_are_added_to_fit():
 	)
 
 
+func test_a_number_that_was_only_typed_counts_when_the_card_closes():
+	var model := Sequential.mlp([3, 8, 2])
+	await _inspect(model)
+	await _click_card(0)
+	named(_inspector, "out_features").get_line_edit().text = "6"
+	await _click_card(2)
+	check_eq(str(model), str(Sequential.mlp([3, 6, 2])))
+
+
 func test_every_layer_of_the_menu_can_be_added_and_opened():
 	var model := Sequential.mlp([4, 4])
 	await _inspect(model)

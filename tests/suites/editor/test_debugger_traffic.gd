@@ -31,6 +31,7 @@ func test_only_a_game_in_development_sends_anything():
 	if not OS.is_debug_build():
 		check_eq(sent, [])
 		return
+	check_eq(OS.get_process_exit_code(game.pid), 0)
 	check("1 passed, 0 failed" in printed, printed)
 	var has := func(text): return text.to_utf8_buffer().hex_encode() in sent.hex_encode()
 	check(has.call("output"), "the game did talk to the debugger")

@@ -108,7 +108,7 @@ func _add_plot(title: String) -> void:
 	plot.size_flags_vertical = SIZE_EXPAND_FILL
 	plot.mouse_filter = MOUSE_FILTER_PASS
 	plot.gui_input.connect(_toggle_scale.bind(plot))
-	plot.theme_changed.connect(Style.tint.bind(plot))
+	Style.tint(plot)
 	_plots[title] = plot
 	add_child(plot)
 	var place := 0

@@ -23,6 +23,7 @@ const SAVES := {
 ## In the order of the chooser's items.
 var _runs: Array[Run] = []
 var _runs_seen := 0
+var _awaits_refresh := false
 var _chooser := OptionButton.new()
 var _pause := Button.new()
 var _speed := SpinBox.new()
@@ -68,7 +69,10 @@ func receive(message: String, data: Array) -> bool:
 			_announce_save(data[1], data[2])
 		_:
 			return false
-	_refresh()
+	# Once for all of a frame's messages.
+	if not _awaits_refresh:
+		_awaits_refresh = true
+		_refresh.call_deferred()
 	return true
 
 
@@ -162,6 +166,7 @@ func _forget(index: int) -> void:
 
 
 func _refresh() -> void:
+	_awaits_refresh = false
 	var chosen := _chosen()
 	for index in _runs.size():
 		var run := _runs[index]

@@ -57,6 +57,13 @@ func show_layer(layers: Array, index: int, can_fit: bool) -> void:
 	_fit.visible = can_fit
 
 
+## Applies a number that has been typed but not yet entered.
+func commit() -> void:
+	for field: Control in _fields.values():
+		if field is SpinBox:
+			field.apply()
+
+
 func _add_field(setting: String, is_shape: bool) -> void:
 	var field := _shape_field(setting) if is_shape else _number_field(setting)
 	field.name = setting

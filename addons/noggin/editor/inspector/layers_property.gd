@@ -59,7 +59,7 @@ func _set_up_add_menu() -> void:
 	_add.name = "Add Layer"
 	_add.text = "Add Layer"
 	_add.tooltip_text = "Adds a layer after the open one, or at the end."
-	_add.icon = Style.icon("Add")
+	_add.theme_changed.connect(func() -> void: _add.icon = Style.icon("Add"))
 	_add.flat = false
 	_add.theme_type_variation = "InspectorActionButton"
 	_add.size_flags_horizontal = SIZE_SHRINK_CENTER
@@ -101,6 +101,8 @@ func _layers() -> Array:
 
 
 func _toggle(index: int) -> void:
+	if _drawer:
+		_drawer.commit()
 	_open = -1 if _open == index else index
 	update_property()
 
