@@ -1,6 +1,7 @@
 extends Node
 ## Trains in every way that the debugger shows, and writes down its own view of that.
 
+const MockTrainer := preload("res://support/mock_trainer.gd")
 const Probe := preload("res://support/probe_agent.gd")
 
 var _trainer := PolicyTrainer.new()
@@ -40,6 +41,7 @@ func _ready():
 	var cloning := BehaviorCloning.create(ActionSpace.create(1))
 	cloning.epochs = 3
 	cloning.fit("user://shown.json")
+	_train_remotely()
 
 
 func _process(_delta):
@@ -52,6 +54,24 @@ func _process(_delta):
 	_state.steps = _trainer.steps
 	if OS.has_feature("editor"):
 		FileAccess.open("res://.state", FileAccess.WRITE).store_string(JSON.stringify(_state))
+
+
+func _train_remotely():
+	var action := {type = "action", action = [{continuous = [0], discrete_0 = 0}]}
+	var hello := {type = "handshake", major_version = "0", minor_version = "7"}
+	var python := MockTrainer.new([hello, {type = "reset"}, action, action, {type = "close"}])
+	var agent := Probe.new()
+	agent.policy_name = "remote"
+	agent.max_steps = 2
+	add_child(agent)
+	var remote := RemoteTrainer.new()
+	remote.name = "Remote"
+	remote.policy_name = "remote"
+	remote.port = python.port
+	remote.quits = false
+	add_child(remote)
+	await remote.finished
+	python.finish()
 
 
 func _note_epoch(epoch: int, _metrics):

@@ -9,7 +9,7 @@ var _state := {}
 func test_the_tab_follows_and_steers_a_running_game():
 	_tab = scripted(get_tree().root, "debugger/tab.gd")[0]
 	EditorInterface.play_custom_scene(GAME)
-	if not await until(func(): return named(_tab, "Runs").item_count == 5):
+	if not await until(func(): return named(_tab, "Runs").item_count == 6):
 		return
 	check(_tab.visible, "it comes forward")
 	await _steer_the_policy_trainer()
@@ -21,6 +21,8 @@ func test_the_tab_follows_and_steers_a_running_game():
 	await _choose("Optimizer")
 	await until(func(): return _points("loss").size() == 4)
 	check_close(_points("loss")[0].y, 9.0)
+	await _choose("Main/Remote")
+	check_eq(_points("return"), [Vector2(1, 2)])
 	await _choose("BehaviorCloning")
 	await until(func(): return _points("loss").size() == 3 and "ended" in str(texts(_tab)))
 	await until(func(): return _monitor("Predictions") >= 100)
