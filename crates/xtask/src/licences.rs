@@ -48,6 +48,8 @@ pub fn notices(platforms: &[&Platform]) -> Result<String> {
 /// As `NAME vVERSION`. Macros and build scripts leave no code of their own in the library.
 fn linked_crates(platforms: &[&Platform]) -> Result<BTreeSet<String>> {
     let mut tree = cargo::command();
+    // Stable Rust refuses the web build's flags even when asked only about the target.
+    tree.env("CARGO_ENCODED_RUSTFLAGS", "");
     tree.args(["tree", "--edges=normal,no-proc-macro", "--prefix=none"]);
     tree.args(["--package", cargo::EXTENSION]);
     for triple in platforms.iter().flat_map(|platform| platform.triples) {
@@ -100,6 +102,13 @@ mod tests {
     fn one_alternative_and_every_addition_is_chosen() {
         assert_eq!(names("Apache-2.0/MIT"), ["MIT"]);
         assert_eq!(names("(Apache-2.0 OR MIT) AND BSD-3-Clause"), ["MIT", "BSD-3-Clause"]);
+    }
+
+    #[test]
+    fn every_platform_has_its_notices() {
+        let notices = notices(&crate::platform::ALL.each_ref()).unwrap();
+        assert!(notices.contains("windows-sys v") && notices.contains("godot-core v"));
+        assert!(!notices.contains("godot-macros v") && !notices.contains("noggin-core v"));
     }
 
     #[test]
