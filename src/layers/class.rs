@@ -183,11 +183,13 @@ macro_rules! layer_class {
                 $crate::report::attempt(concat!(stringify!($Class), ".parameters"), || self.state.parameters())
             }
 
+            /// Returns the settings and weights, as Godot stores them in scenes and resource files.
             #[func]
             fn get_stored_layer(&self) -> PackedByteArray {
                 $crate::report::attempt(stringify!($Class), || self.state.to_data())
             }
 
+            /// The reverse of [method get_stored_layer], which Godot calls when it loads the layer.
             #[func]
             fn set_stored_layer(&self, data: PackedByteArray) {
                 $crate::report::attempt(concat!("Loading a ", stringify!($Class)), || self.state.load_data(&data));

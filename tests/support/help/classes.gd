@@ -66,11 +66,11 @@ static func _entries(type: String) -> Array[Entry]:
 	var entries: Array[Entry] = []
 	var accessors := []
 	for property in ClassDB.class_get_property_list(type, true):
-		accessors.append(ClassDB.class_get_property_getter(type, property.name))
-		accessors.append(ClassDB.class_get_property_setter(type, property.name))
 		var hidden := PROPERTY_USAGE_INTERNAL | PROPERTY_USAGE_GROUP | PROPERTY_USAGE_SUBGROUP
 		if not property.usage & hidden:
 			entries.append(_entry("member", property.name, _property(type, property)))
+			accessors.append(ClassDB.class_get_property_getter(type, property.name))
+			accessors.append(ClassDB.class_get_property_setter(type, property.name))
 	var methods := ClassDB.class_get_method_list(type, true)
 	methods.sort_custom(func(a, b): return _method_order(a) < _method_order(b))
 	for method in methods:
