@@ -12,6 +12,7 @@ const FLAWED := [
 	"Tensor.ones([2]).add(Tensor.ones([3]))",
 	"func _on_hit():\n\tTensor.ones([2]).reshape([3])",
 	"extends LearningAgent\nfunc _act(action):\n\tpass",
+	"extends Node\nfunc _ready():\n\tawait renamed\nfunc other():\n\tpass",
 	"if true:\n\treturn\nprint(1)",
 ]
 

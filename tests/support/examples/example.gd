@@ -32,15 +32,14 @@ static func all_in(page: String, text: String) -> Array:
 	return found
 
 
-## The script, in which each function notes that it ran.
+## The script, in which each function notes that it ran, and `_ready` that it got to its end.
 func source() -> String:
 	var script := code
 	if not _has(r"(?m)^extends "):
-		var members := code
-		if not _has(r"(?m)^func "):
-			members = "func _ready():\n%s\n\t_last_line()\n" % code.indent("\t")
-			members += "func _last_line():\n\tpass\n"
+		var members := code if _has(r"(?m)^func ") else "func _ready():\n" + code.indent("\t")
 		script = "extends Node2D\n" + _given() + members
+	var last_line := "$0\t_last_line()\nfunc _last_line():\n\tpass\n"
+	script = _pattern(r"(?ms)^func _ready\(.*?(?=^[^\s#]|\z)").sub(script, last_line)
 	var note := '$0\tpreload("res://ran.gd").functions["$1"] = true\n'
 	script = _pattern(r"(?ms)^func (\w+)\(.*?:(?: *#[^\n]*)?\n").sub(script, note, true)
 	# The examples' saves stay in the scratch project.

@@ -36,10 +36,12 @@ func _play(script: GDScript) -> void:
 	if example is Node:
 		_furnish(Props.add(scene, example), source)
 	root.add_child(scene)
-	for frame in MOST_FRAMES:
-		await process_frame
-		if frame >= LEAST_FRAMES and ("_last_line" not in source or "_last_line" in Ran.functions):
+	for _frame in MOST_FRAMES:
+		if "_last_line" not in source or "_last_line" in Ran.functions:
 			break
+		await process_frame
+	for _frame in LEAST_FRAMES:
+		await process_frame
 	await _call_the_rest(example, _found(r"(?m)^func (\w+)", source))
 	scene.free()
 
