@@ -20,7 +20,7 @@ static func description(path: String) -> Dictionary:
 
 static func is_checkpoint(path: String) -> bool:
 	var found := description(path)
-	return found.get("kind") == "PolicyTrainer" and found.get("structure") is Dictionary
+	return str(found.get("kind")) == "PolicyTrainer" and found.get("structure") is Dictionary
 
 
 static func _parsed(text: String) -> Dictionary:

@@ -37,10 +37,12 @@ var _read_lambda: Callable
 
 
 func _expression(above := 0) -> Syntax:
+	_descend()
 	var left := _operand()
 	# After a lambda's block, the next line belongs to the surrounding code.
 	while left.kind != Kind.LAMBDA and _line_goes_on() and PRECEDENCE.get(_token.text, 0) > above:
 		left = _infix(left)
+	_depth -= 1
 	return left
 
 

@@ -44,7 +44,9 @@ func _read_statement(block: Syntax) -> void:
 		"@":
 			_skip_annotation()
 		_:
+			_descend()
 			block.children.append(_statement())
+			_depth -= 1
 	if _at == start:
 		_advance()
 

@@ -68,6 +68,8 @@ var class_id := 0
 var types := PackedStringArray()
 ## The class that an `is` test around this name guarantees.
 var tested_type := ""
+## The longest way down from here, in nodes.
+var height := 0
 
 
 func is_member(name: String) -> bool:

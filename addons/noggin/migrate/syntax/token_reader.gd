@@ -5,6 +5,11 @@ const Syntax := preload("syntax.gd")
 const Token := preload("token.gd")
 const Kind := Syntax.Kind  # gdlint: ignore=constant-name
 
+## Expressions and blocks within each other. Far more would overflow GDScript's stack.
+const MAX_DEPTH := 64
+## The same for the tree, which a long sum or chain of calls makes high too.
+const MAX_HEIGHT := 250
+
 ## Every node, children before their parents.
 var nodes: Array[Syntax] = []
 ## The first line that made no sense, or 0.
@@ -15,6 +20,7 @@ var _at := 0
 var _token: Token
 ## Line breaks mean nothing inside brackets.
 var _open_brackets := 0
+var _depth := 0
 
 
 func _init(tokens: Array[Token]) -> void:
@@ -57,6 +63,19 @@ func _complain() -> void:
 		error_line = _token.line
 
 
+## The caller lowers `_depth` again.
+func _descend() -> void:
+	_depth += 1
+	if _depth > MAX_DEPTH:
+		_give_up()
+
+
+func _give_up() -> void:
+	_complain()
+	_at = _tokens.size() - 1
+	_token = _tokens[_at]
+
+
 ## Starts a node at the current token or, given its first child, at that.
 func _begin(kind: Kind, first_child: Syntax = null) -> Syntax:
 	var node := Syntax.new()
@@ -83,6 +102,9 @@ func _finish(node: Syntax) -> Syntax:
 	node.last = maxi(_at - 1, node.first)
 	for child in node.children:
 		child.parent_id = node.get_instance_id()
+		node.height = maxi(node.height, child.height + 1)
+	if node.height > MAX_HEIGHT:
+		_give_up()
 	if node.hint:
 		node.hint.parent_id = node.get_instance_id()
 	nodes.append(node)
