@@ -1,6 +1,6 @@
 //! Turns a failure into one log line and a harmless value.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use godot::global::Error as Code;
 use godot::meta::{Element, PackedElement};
@@ -8,6 +8,7 @@ use godot::prelude::*;
 use noggin_core::{Error, ErrorKind, Result};
 
 thread_local!(static LAST_ERROR: RefCell<String> = const { RefCell::new(String::new()) });
+thread_local!(static ERRORS: Cell<u64> = const { Cell::new(0) });
 
 /// What a call returns after a mistake. Never null, which would crash an exported game.
 pub trait Fallback {
@@ -57,7 +58,14 @@ pub fn log(call: &str, error: &Error) {
         let message = format!("{call}: {error}").replace(char::is_control, " ");
         godot_error!("{message}");
         LAST_ERROR.set(message);
+        ERRORS.set(ERRORS.get() + 1);
     }
+}
+
+/// Fails if `work` logs an error, as a property's getter may when the engine calls it.
+pub fn without_errors<R>(work: impl FnOnce() -> R) -> Result<R> {
+    let (before, result) = (ERRORS.get(), work());
+    if ERRORS.get() == before { Ok(result) } else { Err(Error::reported()) }
 }
 
 pub fn take_last_error() -> String {

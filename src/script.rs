@@ -41,6 +41,20 @@ pub fn calling_back<R>(call: impl FnOnce() -> Result<R>) -> Result<R> {
     call()
 }
 
+/// Keeps an object alive while one of its methods calls scripts. GDScript does not, if the call is
+/// on a member variable that the script then overwrites, and gdext would end the process.
+pub struct KeptAlive(pub Gd<RefCounted>);
+
+impl Drop for KeptAlive {
+    fn drop(&mut self) {
+        if self.0.get_reference_count() == 1 {
+            // The method has yet to return. This call does nothing but hold it to the frame's end.
+            let itself = self.0.to_variant();
+            self.0.call_deferred("get_meta", &["noggin".to_variant(), itself]);
+        }
+    }
+}
+
 pub fn call(object: &Gd<Object>, method: &str, arguments: &[Variant]) -> Result<Variant> {
     ensure!(object.is_instance_valid(), "the object has been freed");
     calling_back(|| {

@@ -49,19 +49,20 @@ pub fn space_of_dictionary(value: &Variant) -> Result<Space> {
     };
     let mut space = Space::default();
     for (name, part) in parts.iter_shared() {
+        let name = convert::text(&name);
         let misshapen = || {
             error!(
-                r#""{name}" is {part}; give {{"size": N, "action_type": "continuous" or "discrete"}}"#
+                r#""{name}" is not a part; give {{"size": N, "action_type": "continuous" or "discrete"}}"#
             )
         };
         let fields = part.try_to::<AnyDictionary>().map_err(|_| misshapen())?;
-        let kind = match fields.get("action_type").unwrap_or_default().to_string().as_str() {
+        let kind = match convert::text(&fields.get("action_type").unwrap_or_default()).as_str() {
             "continuous" => Kind::Continuous,
             "discrete" => Kind::Discrete,
             _ => return Err(misshapen()),
         };
         match convert::counts("size", &fields.get("size").unwrap_or_default()).as_deref() {
-            Ok(&[size]) => space.add(&name.to_string(), kind, size)?,
+            Ok(&[size]) => space.add(&name, kind, size)?,
             _ => return Err(misshapen()),
         }
     }

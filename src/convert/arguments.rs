@@ -69,6 +69,15 @@ pub fn describe(value: &Variant) -> String {
     }
 }
 
+/// A value as text, or what it is if it has parts: the engine never finishes printing an Array
+/// that contains itself twice.
+pub fn text(value: &Variant) -> String {
+    match value.get_type() {
+        VariantType::ARRAY | VariantType::DICTIONARY | VariantType::OBJECT => describe(value),
+        _ => value.to_string(),
+    }
+}
+
 fn describe_object(object: &Gd<Object>) -> String {
     match script::script_of(object) {
         Some(_) => format!("{} (a {})", script::name(object), object.get_class()),
@@ -82,10 +91,16 @@ pub fn count(name: &str, value: i64) -> Result<usize> {
 
 /// A list of whole numbers, or a single one.
 pub fn integers(name: &str, value: &Variant) -> Result<SmallVec<[i64; 4]>> {
+    const MAX_LIST: usize = 1 << 16;
     if value.get_type() == VariantType::INT {
         return Ok(SmallVec::from_slice(&[value.to()]));
     }
     let numbers = super::exact(value).map_err(|error| error.within(name))?;
+    ensure!(
+        numbers.count() <= MAX_LIST,
+        "got {} numbers for {name}; give at most {MAX_LIST}",
+        numbers.count()
+    );
     let whole = |number: &f64| match number.fract() {
         0.0 if numbers.rank() <= 1 => Ok(*number as i64),
         _ => bail!("got {numbers} for {name}; give a flat list of whole numbers"),

@@ -4,6 +4,7 @@ use godot::classes::Image;
 use godot::classes::image::Format;
 use godot::global::Error as Code;
 use godot::prelude::*;
+use noggin_core::limits::check_room;
 use noggin_core::{Result, Tensor as Value, bail, ensure, error};
 
 use crate::report::Invalid;
@@ -78,6 +79,7 @@ pub fn to_image(value: &Value) -> Result<Gd<Image>> {
     );
     let pixels =
         value.detach().reshape(&[channels, height, width])?.permute(&[1, 2, 0])?.flat::<f32>()?;
+    check_room(3 * pixels.count())?;
     let bytes: Vec<u8> =
         pixels.values::<f32>().iter().map(|value| (value * 255.0).round() as u8).collect();
     let format = [Format::L8, Format::LA8, Format::RGB8, Format::RGBA8][channels - 1];

@@ -56,6 +56,20 @@ fn to_json(value: &Variant, depth: usize, entries: &mut usize) -> Result<Json> {
     })
 }
 
+/// A deep copy, or a shallow one if it contains itself, which the engine would never finish.
+pub fn copy_user_data(data: &VarDictionary) -> VarDictionary {
+    fn ends(value: &Variant, depth: usize) -> bool {
+        let parts = match value.get_type() {
+            VariantType::ARRAY => value.clone(),
+            VariantType::DICTIONARY => value.call("values", &[]),
+            _ => return true,
+        };
+        depth <= MAX_DEPTH
+            && parts.to::<AnyArray>().iter_shared().all(|part| ends(&part, depth + 1))
+    }
+    if ends(&data.to_variant(), 0) { data.duplicate_deep() } else { data.duplicate_shallow() }
+}
+
 pub fn from_user_data(data: &UserData) -> VarDictionary {
     let mut dictionary = VarDictionary::new();
     for (key, value) in data {

@@ -8,11 +8,11 @@ mod nested;
 mod tensors;
 
 pub use arguments::{
-    Optional, bytes, callable, count, counts, describe, integers, list, object, with_floats,
+    Optional, bytes, callable, count, counts, describe, integers, list, object, text, with_floats,
 };
 pub use image::{from_image, to_image};
-pub use json::{from_user_data, to_user_data};
-pub use nested::{from_packed, nested, packed, to_nested};
+pub use json::{copy_user_data, from_user_data, to_user_data};
+pub use nested::{from_packed, nested, packed, packed_copy, resized, to_nested};
 pub use tensors::{
     dictionary, dtype, dtype_code, exact, named_tensors, operand, operand_beside, tensor, tensors,
 };

@@ -4,7 +4,7 @@ use godot::builtin::AnyArray;
 use godot::meta::PackedElement;
 use godot::prelude::*;
 use noggin_core::kernels::Element;
-use noggin_core::limits::{MAX_ELEMENTS, MAX_RANK};
+use noggin_core::limits::{MAX_ELEMENTS, MAX_RANK, check_room};
 use noggin_core::tensor::Dims;
 use noggin_core::{DType, Result, Tensor as Value, bail, ensure, with_element};
 
@@ -117,7 +117,23 @@ pub fn from_packed(value: &Variant) -> Result<Value> {
 }
 
 pub fn packed<T: Element + PackedElement>(value: &Value) -> Result<PackedArray<T>> {
-    Ok(PackedArray::from(value.flat::<T>()?.values::<T>()))
+    packed_copy(value.flat::<T>()?.values::<T>())
+}
+
+/// Fails, where gdext would crash, if the engine cannot allocate it.
+#[inline]
+pub fn packed_copy<T: PackedElement>(values: &[T]) -> Result<PackedArray<T>> {
+    // The engine rounds up.
+    check_room(size_of_val(values).next_power_of_two())?;
+    Ok(values.into())
+}
+
+#[inline]
+pub fn resized(array: &mut PackedFloat32Array, count: usize) -> Result<&mut [f32]> {
+    check_room((size_of::<f32>() * count).next_power_of_two())?;
+    array.resize(count);
+    ensure!(array.len() == count, "there is not enough memory for {count} results");
+    Ok(array.as_mut_slice())
 }
 
 /// Read-only arrays, nested by shape. A 0-d tensor gives an array of its one value.
@@ -147,5 +163,9 @@ pub fn to_nested(value: &Value) -> Result<VarArray> {
         entries <= MAX_ENTRIES,
         "shape {shape:?} is too large; an Array gets at most {MAX_ENTRIES} entries"
     );
-    Ok(with_element!(value.dtype(), T => rows(value.row_major()?.values::<T>(), shape)))
+    let (value, arrays) =
+        (value.row_major()?, entries / shape.last().map_or(1, |size| (*size).max(1)));
+    // A growing array has room for twice its entries, and each array has a cost of its own.
+    check_room(2 * size_of::<Variant>() * entries + 128 * arrays * shape.len().saturating_sub(1))?;
+    Ok(with_element!(value.dtype(), T => rows(value.values::<T>(), shape)))
 }

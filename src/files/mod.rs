@@ -2,13 +2,16 @@
 
 mod formats;
 
+use std::fs;
+use std::io::Write;
+
 pub use formats::{register_formats, unregister_formats};
 use godot::classes::file_access::ModeFlags;
 use godot::classes::{FileAccess, ProjectSettings, ResourceSaver, ResourceUid};
 use godot::global::Error as Code;
 use godot::prelude::*;
 use noggin_core::formats::write_atomically;
-use noggin_core::limits::MAX_FILE_BYTES;
+use noggin_core::limits::{MAX_FILE_BYTES, check_room};
 use noggin_core::{Result, bail, ensure, error};
 
 /// The path behind a `uid://`, which is what dragging a file into a script can give.
@@ -47,6 +50,7 @@ pub fn read(path: &GString) -> Result<PackedByteArray> {
     };
     let length = file.get_length();
     ensure!(length <= MAX_FILE_BYTES, FileUnreadable: "it has {length} bytes; a file has at most {MAX_FILE_BYTES}");
+    check_room((length as usize).next_power_of_two())?;
     Ok(file.get_buffer(length as i64))
 }
 
@@ -89,7 +93,13 @@ pub fn resource_bytes(resource: &Gd<Resource>, extension: &str) -> Result<Vec<u8
     let failed = |cause| error!(FileUnwritable: "cannot write a temporary file: {cause}");
     let folder = tempfile::tempdir().map_err(failed)?;
     let path = folder.path().join(format!("resource.{extension}"));
-    let code = ResourceSaver::singleton().save_ex(resource).path(&*path.to_string_lossy()).done();
+    let save =
+        || ResourceSaver::singleton().save_ex(resource).path(&*path.to_string_lossy()).done();
+    let code = crate::report::without_errors(save)?;
     ensure!(code == Code::OK, FileUnwritable: "Godot cannot save it: {code:?}");
-    std::fs::read(path).map_err(failed)
+    let bytes = fs::read(&path).map_err(failed)?;
+    // Godot does not notice if its last write finds the disk full, but one more would.
+    let file = fs::OpenOptions::new().append(true).open(path);
+    file.and_then(|mut file| file.write_all(&[0])).map_err(failed)?;
+    Ok(bytes)
 }

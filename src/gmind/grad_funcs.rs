@@ -164,6 +164,8 @@ impl Tensor {
     ) {
         attempt("Tensor.initialize", || {
             let new = convert::nested(&values.0, DType::Float32)?;
+            // First on a tensor of its own, so that a mistake in them changes nothing here.
+            set_grad_funcs(&Self::wrap(new.clone()).bind(), &grad_funcs.0)?;
             self.variable()?.reshape_with(|own| {
                 *own = new;
                 Ok(())

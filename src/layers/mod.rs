@@ -20,6 +20,7 @@ use godot::prelude::*;
 use noggin_core::nn::{Body, Module, Spec};
 use noggin_core::{Result, bail};
 pub use scalers::MinMaxScaler;
+pub use scripted::has_made_script_layers;
 pub use state::{LayerState, parameters_of};
 
 use crate::sequential::Sequential;

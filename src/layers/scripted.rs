@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use godot::builtin::AnyArray;
 use godot::classes::ClassDb;
@@ -20,8 +21,17 @@ pub struct ScriptLayer {
     takes_packed_arrays: bool,
 }
 
+static ANY_MADE: AtomicBool = AtomicBool::new(false);
+
+/// Lets a game that has none skip what guards against them.
+#[inline]
+pub fn has_made_script_layers() -> bool {
+    ANY_MADE.load(Relaxed)
+}
+
 impl ScriptLayer {
     pub fn new(object: Gd<Object>) -> Self {
+        ANY_MADE.store(true, Relaxed);
         Self { takes_packed_arrays: gmind::takes_packed_arrays(&object), object: Shared(object) }
     }
 

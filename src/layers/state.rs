@@ -57,7 +57,7 @@ impl LayerState {
 
     /// What a scene stores: the layer as a `.safetensors` file, which is exact and has a version.
     pub fn to_data(&self) -> Result<PackedByteArray> {
-        Ok(Archive::of_model(self.module()?)?.to_bytes()?.into())
+        crate::convert::packed_copy(&Archive::of_model(self.module()?)?.to_bytes()?)
     }
 
     pub fn load_data(&self, data: &PackedByteArray) -> Result<()> {

@@ -5,6 +5,7 @@ use std::fs;
 use godot::classes::{IResourceFormatLoader, ProjectSettings, ResourceLoader};
 use godot::global::Error as Code;
 use godot::prelude::*;
+use noggin_core::limits::check_room;
 use noggin_core::{Result, ensure};
 use noggin_onnx::Model;
 use parking_lot::Mutex;
@@ -19,8 +20,15 @@ pub const EXTENSIONS: &[&str] = &["onnx"];
 pub fn read(path: &GString) -> Result<Model> {
     files::load(path, EXTENSIONS, |_, bytes| {
         let path = files::resolved(path);
-        Model::load(bytes.to_vec(), &mut |name| Ok(files::read(&beside(&path, name)?)?.to_vec()))
+        Model::load(owned(bytes)?, &mut |name| {
+            owned(files::read(&beside(&path, name)?)?.as_slice())
+        })
     })
+}
+
+pub fn owned(bytes: &[u8]) -> Result<Vec<u8>> {
+    // Loading makes further copies of the weights.
+    check_room(bytes.len().saturating_mul(4)).map(|()| bytes.to_vec())
 }
 
 /// The path of a model's data file. `name` stays within the folder, but a link on disk may not.

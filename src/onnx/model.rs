@@ -5,8 +5,8 @@ use std::sync::Arc;
 use godot::builtin::AnyDictionary;
 use godot::global::Error as Code;
 use godot::prelude::*;
-use noggin_core::{Error, Result, bail, error};
-use noggin_onnx::{Model, Port, Size};
+use noggin_core::{Error, Result, bail, ensure, error};
+use noggin_onnx::{Model, Port, Size, USUAL_TIME_LIMIT};
 use parking_lot::RwLock;
 
 use super::loading;
@@ -38,12 +38,17 @@ pub struct OnnxModel {
     /// The file's bytes, with all its weights. A scene that embeds the model stores these.
     #[var(get, set = data, usage_flags = [STORAGE])]
     data: PhantomVar<PackedByteArray>,
+    /// The seconds that one run may take, so that a player's file cannot hang the game; `INF` is
+    /// no limit. Policies made from this model follow it. A chain of Noggin's layers is not timed.
+    #[export]
+    #[var(get, set = time_limit)]
+    time_limit: PhantomVar<f64>,
 
     model: RwLock<Result<Arc<Model>>>,
     base: Base<Resource>,
 }
 
-shared_setters!(OnnxModel { data: PackedByteArray });
+shared_setters!(OnnxModel { data: PackedByteArray, time_limit: f64 });
 
 impl Invalid for OnnxModel {
     fn invalid() -> Gd<Self> {
@@ -53,8 +58,8 @@ impl Invalid for OnnxModel {
 
 impl OnnxModel {
     fn holding(model: Result<Arc<Model>>, base: Base<Resource>) -> Self {
-        let (input_names, output_names, data) = Default::default();
-        Self { input_names, output_names, data, model: model.into(), base }
+        let (input_names, output_names, data, time_limit) = Default::default();
+        Self { input_names, output_names, data, time_limit, model: model.into(), base }
     }
 
     fn wrap(model: Result<Arc<Model>>) -> Gd<Self> {
@@ -82,12 +87,7 @@ impl OnnxModel {
         let _timer = crate::debugger::time_inference(rows);
         let (model, mut results) = (self.model()?, PackedFloat32Array::new());
         convert::with_floats(inputs, |inputs| {
-            let results = &mut results;
-            model.predict(inputs, rows, move |count| {
-                results.resize(count);
-                let room = Some(results.as_mut_slice()).filter(|room| room.len() == count);
-                room.ok_or_else(|| error!("there is not enough memory for {count} results"))
-            })
+            model.predict(inputs, rows, |count| convert::resized(&mut results, count))
         })?;
         Ok(results)
     }
@@ -139,9 +139,10 @@ impl OnnxModel {
                 bail!("got {}; give a Dictionary of names to Tensors", convert::describe(&inputs));
             };
             let input = |(name, value): (Variant, Variant)| {
+                let name = convert::text(&name);
                 let tensor = convert::exact(&value)
                     .map_err(|error| error.within(format_args!("\"{name}\"")))?;
-                Ok((name.to_string(), tensor.detach()))
+                Ok((name, tensor.detach()))
             };
             let inputs = inputs.iter_shared().map(input).collect::<Result<_>>()?;
             let _timer = crate::debugger::time_inference(1);
@@ -207,7 +208,7 @@ impl OnnxModel {
         attempt_code("OnnxModel.save_model", || {
             let model = self.model()?;
             files::save(&path, &["onnx", "tres", "res"], |extension| match extension {
-                "onnx" => Ok(model.to_bytes()),
+                "onnx" => model.to_bytes(),
                 _ => files::resource_bytes(&self.to_gd().upcast(), extension),
             })
         })
@@ -224,8 +225,26 @@ impl OnnxModel {
     }
 
     #[func]
+    fn get_time_limit(&self) -> f64 {
+        self.model().map_or(USUAL_TIME_LIMIT, |model| *model.time_limit.lock())
+    }
+
+    #[func]
+    fn set_time_limit(&self, seconds: f64) {
+        attempt("OnnxModel.time_limit", || {
+            ensure!(seconds > 0.0, "got {seconds}; it must be above 0");
+            // Godot assigns an empty model's too, when it duplicates one.
+            if seconds != self.get_time_limit() {
+                *self.model()?.time_limit.lock() = seconds;
+            }
+            Ok(())
+        });
+    }
+
+    #[func]
     fn get_data(&self) -> PackedByteArray {
-        self.model().map(|model| model.to_bytes().into()).unwrap_or_default()
+        let Ok(model) = self.model() else { return PackedByteArray::new() };
+        attempt("OnnxModel.data", || convert::packed_copy(&model.to_bytes()?))
     }
 
     #[func]
@@ -236,7 +255,8 @@ impl OnnxModel {
         }
         attempt("OnnxModel.data", || {
             let no_folder = &mut |_: &str| bail!("bytes have no files beside them; use from_file");
-            let model = Model::load(data.to_vec(), no_folder)?;
+            let model = Model::load(loading::owned(data.as_slice())?, no_folder)?;
+            *model.time_limit.lock() = self.get_time_limit();
             *self.model.write() = Ok(model.into());
             Ok(())
         });
@@ -248,7 +268,7 @@ fn names_in(list: &Variant) -> Result<Vec<String>> {
         VariantType::PACKED_STRING_ARRAY => {
             list.to::<PackedStringArray>().as_slice().iter().map(GString::to_string).collect()
         }
-        _ => convert::list(list, "names")?.iter_shared().map(|name| name.to_string()).collect(),
+        _ => convert::list(list, "names")?.iter_shared().map(|name| convert::text(&name)).collect(),
     })
 }
 

@@ -6,7 +6,7 @@ macro_rules! sensor_class {
         sensor_class! {
             {
                 /// The physics layers that it sees.
-                collision_mask: u32 [$layers],
+                collision_mask: i64 [$layers],
                 /// Whether it sees physics bodies, which includes tile maps and grid maps.
                 collide_with_bodies: bool,
                 /// Whether it sees areas.

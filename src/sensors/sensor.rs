@@ -26,7 +26,8 @@ pub trait Layout: Clone {
 #[derive(Clone)]
 pub struct Settings<L> {
     pub layout: L,
-    pub collision_mask: u32,
+    /// Only its low 32 bits count, as in Godot, where `~2` is all layers but one.
+    pub collision_mask: i64,
     pub collide_with_bodies: bool,
     pub collide_with_areas: bool,
     pub detected_groups: PackedStringArray,
@@ -127,7 +128,7 @@ impl<L: Layout, P: Physics> Sensor<L, P> {
         let kinds =
             Kinds { bodies: settings.collide_with_bodies, areas: settings.collide_with_areas };
         let mut world = Surroundings::<P>::new(kinds);
-        world.physics.set_filter(settings.collision_mask, kinds, &excluded);
+        world.physics.set_filter(settings.collision_mask as u32, kinds, &excluded);
         world.groups = settings.detected_groups.as_slice().iter().map(StringName::from).collect();
         world
     }
@@ -150,7 +151,7 @@ impl<L: Layout, P: Physics> Sensor<L, P> {
     pub fn warnings(&self, node: &Gd<Node>, is_top_level: bool) -> PackedStringArray {
         let Settings { collision_mask, collide_with_bodies, collide_with_areas, .. } =
             self.settings;
-        let is_blind = collision_mask == 0 || !(collide_with_bodies || collide_with_areas);
+        let is_blind = collision_mask as u32 == 0 || !(collide_with_bodies || collide_with_areas);
         let blind = "This sensor detects nothing. It needs a layer in collision_mask, and \
                      collide_with_bodies or collide_with_areas.";
         let warnings = [Self::parent_warning(node, is_top_level), is_blind.then(|| blind.into())];

@@ -9,15 +9,15 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use godot::prelude::*;
 use noggin_core::nn::{Module, Spec};
-use noggin_core::{Error, Result, error};
+use noggin_core::{Error, Result};
 use parking_lot::{Mutex, RwLock};
 
 use crate::convert::{self, Optional};
 use crate::gmind;
-use crate::layers::Wrapper;
+use crate::layers::{Wrapper, has_made_script_layers};
 use crate::properties::shared_setters;
-use crate::report::{Invalid, attempt};
-use crate::script::Shared;
+use crate::report::{Fallback, Invalid, attempt};
+use crate::script::{KeptAlive, Shared};
 use crate::tensor::Tensor;
 
 /// Layer objects in order, shared with the tensors that went through them.
@@ -98,6 +98,13 @@ impl Sequential {
         if self.valid.load(Relaxed) { Ok(&self.module) } else { Err(Error::reported()) }
     }
 
+    /// `attempt`, for a method that may call script layers.
+    #[inline]
+    fn attempt<T: Fallback>(&self, call: &str, body: impl FnOnce() -> Result<T>) -> T {
+        let _alive = has_made_script_layers().then(|| KeptAlive(self.to_gd().upcast()));
+        attempt(call, body)
+    }
+
     pub fn objects(&self) -> Layers {
         self.objects.read().clone()
     }
@@ -107,16 +114,7 @@ impl Sequential {
         let _timer = crate::debugger::time_inference(rows);
         let (module, mut results) = (self.module()?, PackedFloat32Array::new());
         convert::with_floats(inputs, |inputs| {
-            let results = &mut results;
-            module.predict(inputs, rows, move |count| {
-                results.resize(count);
-                let room = results.as_mut_slice();
-                if room.len() == count {
-                    Ok(room)
-                } else {
-                    Err(error!("there is not enough memory for {count} results"))
-                }
-            })
+            module.predict(inputs, rows, |count| convert::resized(&mut results, count))
         })?;
         Ok(results)
     }
@@ -177,7 +175,7 @@ impl Sequential {
     /// Returns the output for a [Tensor], with or without a batch axis, and records a graph.
     #[func]
     fn forward(&self, x: Variant) -> Gd<Tensor> {
-        attempt("Sequential.forward", || {
+        self.attempt("Sequential.forward", || {
             gmind::forward_with_history(self.module()?, &x, || self.objects())
         })
     }
@@ -186,14 +184,14 @@ impl Sequential {
     /// and keeps no state, and many threads may call it at once.
     #[func]
     fn predict(&self, input: Variant) -> PackedFloat32Array {
-        attempt("Sequential.predict", || self.predict_rows(&input, 1))
+        self.attempt("Sequential.predict", || self.predict_rows(&input, 1))
     }
 
     /// Like [method predict] for `rows` samples, one after another in one flat array. This is
     /// several times faster than a call for each.
     #[func]
     fn predict_batch(&self, inputs: Variant, rows: i64) -> PackedFloat32Array {
-        attempt("Sequential.predict_batch", || {
+        self.attempt("Sequential.predict_batch", || {
             self.predict_rows(&inputs, convert::count("rows", rows)?)
         })
     }
@@ -201,7 +199,7 @@ impl Sequential {
     /// Returns a table of the layers and their numbers of parameters.
     #[func]
     fn summary(&self) -> GString {
-        attempt("Sequential.summary", || Ok(GString::from(&self.module()?.summary()?)))
+        self.attempt("Sequential.summary", || Ok(GString::from(&self.module()?.summary()?)))
     }
 
     #[func]

@@ -81,7 +81,7 @@ impl Sequential {
     /// Returns what a `.safetensors` file of the model would hold, for a save game.
     #[func]
     fn to_bytes(&self) -> PackedByteArray {
-        attempt("Sequential.to_bytes", || Ok(self.to_archive()?.to_bytes()?.into()))
+        attempt("Sequential.to_bytes", || convert::packed_copy(&self.to_archive()?.to_bytes()?))
     }
 
     /// Like [method load_model], from the result of [method to_bytes].

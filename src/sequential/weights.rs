@@ -10,15 +10,15 @@ use noggin_core::{Result, Variable};
 
 use super::Sequential;
 use crate::layers::parameters_of;
-use crate::report::{attempt, attempt_code};
+use crate::report::attempt_code;
 use crate::tensor::Tensor;
 use crate::{convert, gmind};
 
 impl Sequential {
     fn offspring(&self, call: &str, breed: impl FnOnce(&Module) -> Result<Module>) -> Gd<Self> {
-        attempt(call, || {
+        self.attempt(call, || {
             let child = Self::wrap(breed(self.module()?)?);
-            child.bind().set_user_data(self.get_user_data().duplicate_deep());
+            child.bind().set_user_data(convert::copy_user_data(&self.get_user_data()));
             Ok(child)
         })
     }
@@ -29,7 +29,7 @@ impl Sequential {
     /// Returns the tensors that training changes, layer by layer. They are live, not copies.
     #[func]
     fn parameters(&self) -> Array<Gd<Tensor>> {
-        attempt("Sequential.parameters", || {
+        self.attempt("Sequential.parameters", || {
             self.module()?.check_size()?;
             let (mut parameters, mut seen) = (Array::new(), HashSet::new());
             for layer in self.objects().iter() {
@@ -46,7 +46,9 @@ impl Sequential {
     /// Returns copies of the tensors, with the keys and shapes of the same `torch.nn.Sequential`.
     #[func]
     fn state_dict(&self) -> VarDictionary {
-        attempt("Sequential.state_dict", || self.module()?.state_dict().map(convert::dictionary))
+        self.attempt("Sequential.state_dict", || {
+            self.module()?.state_dict().map(convert::dictionary)
+        })
     }
 
     /// Takes the values in a dictionary like [method state_dict]'s. If a key or a shape does not
@@ -61,13 +63,15 @@ impl Sequential {
     /// Returns all of [method parameters] in one array, each tensor row by row.
     #[func]
     fn get_flat_parameters(&self) -> PackedFloat32Array {
-        attempt("Sequential.get_flat_parameters", || Ok(self.module()?.flat_parameters()?.into()))
+        self.attempt("Sequential.get_flat_parameters", || {
+            convert::packed_copy(&self.module()?.flat_parameters()?)
+        })
     }
 
     /// The reverse of [method get_flat_parameters].
     #[func]
     fn set_flat_parameters(&self, values: Variant) {
-        attempt("Sequential.set_flat_parameters", || {
+        self.attempt("Sequential.set_flat_parameters", || {
             convert::with_floats(&values, |values| self.module()?.set_flat_parameters(values))
         });
     }
@@ -97,7 +101,7 @@ impl Sequential {
     /// Scales all gradients down together, if their norm is above `max_norm`.
     #[func]
     fn clip_gradients(&self, #[opt(default = 1.0)] max_norm: f64) {
-        attempt("Sequential.clip_gradients", || {
+        self.attempt("Sequential.clip_gradients", || {
             gmind::SelfTrained::of(self).clip_with(&self.module()?.parameters()?, max_norm)
         });
     }
@@ -105,7 +109,7 @@ impl Sequential {
     /// Sets all gradients to zero.
     #[func]
     fn gradients_to_zero(&self) {
-        attempt("Sequential.gradients_to_zero", || {
+        self.attempt("Sequential.gradients_to_zero", || {
             self.module()?.parameters()?.iter().for_each(Variable::zero_grad);
             gmind::SelfTrained::of(self).zero_gradients()
         });
@@ -118,7 +122,7 @@ impl Sequential {
         #[opt(default = 0.001)] learning_rate: f64,
         #[opt(default = false)] zero_gradients: bool,
     ) {
-        attempt("Sequential.step", || {
+        self.attempt("Sequential.step", || {
             let parameters = self.module()?.parameters()?;
             descend(&parameters, learning_rate)?;
             crate::debugger::note_step(|| self.base().instance_id());

@@ -24,14 +24,15 @@ impl Tensor {
     /// [member grad] of every tensor with [member requires_grad] that went into it.
     ///
     /// This frees the graph, unless `keep_graph` is set.
-    #[func]
+    #[func(gd_self)]
     fn backward(
-        &self,
+        this: Gd<Self>,
         #[opt(default = 1.0)] batch_size: f64,
         #[opt(default = false)] keep_graph: bool,
     ) {
+        // `this` lasts even if a script's derivative drops the caller's reference.
         attempt("Tensor.backward", || {
-            let loss = self.operand()?;
+            let loss = this.bind().operand()?;
             crate::debugger::note_backward(&loss);
             loss.backward(batch_size, keep_graph)
         });

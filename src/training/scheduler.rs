@@ -27,10 +27,11 @@ godot::sys::shard_add!(godot::private::__GODOT_DOCS_REGISTRY;
 );
 
 fn minimises(mode: &Variant) -> Result<bool> {
-    match mode.to_string().trim().to_lowercase().as_str() {
+    let name = convert::text(mode);
+    match name.trim().to_lowercase().as_str() {
         "max" | "0" => Ok(false),
         "min" | "1" => Ok(true),
-        _ => bail!("got the mode \"{mode}\" ({}); use \"max\" or \"min\"", convert::describe(mode)),
+        _ => bail!("got the mode \"{name}\" ({}); use \"max\" or \"min\"", convert::describe(mode)),
     }
 }
 

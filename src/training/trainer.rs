@@ -14,7 +14,7 @@ use crate::debugger::{Kind, Run};
 use crate::layers::module_of;
 use crate::properties::shared_setters;
 use crate::report::{Invalid, attempt};
-use crate::script::Shared;
+use crate::script::{KeptAlive, Shared};
 
 /// Trains a model on examples, at once or on a thread while the game goes on.
 ///
@@ -187,8 +187,8 @@ impl ModelTrainer {
     #[func]
     fn fit(&self, x: Variant, y: Variant) -> VarDictionary {
         attempt("ModelTrainer.fit", || {
-            // A signal's handler may drop the last other reference.
-            let (fit, emitter, _alive) = (self.prepare(&x, &y)?, self.emitter(), self.to_gd());
+            let _alive = KeptAlive(self.to_gd().upcast());
+            let (fit, emitter) = (self.prepare(&x, &y)?, self.emitter());
             self.stop_fit.store(false, SeqCst);
             let flags = [&self.stop_fit, &self.running];
             Ok(run(&fit, "ModelTrainer.fit", false, self.debugger_run(), flags, |signal| {

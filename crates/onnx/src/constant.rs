@@ -1,6 +1,7 @@
 //! Weights and other constants, between a file's form and ours.
 
 use noggin_core::kernels::Element;
+use noggin_core::limits::check_room;
 use noggin_core::tensor::element_count;
 use noggin_core::{DType, Result, Tensor, bail, ensure, error};
 
@@ -9,6 +10,7 @@ use crate::proto::{TensorProto, element};
 impl TensorProto {
     /// As `int64` if the tensor is, and otherwise as `float32`.
     pub fn of(name: &str, tensor: &Tensor) -> Result<Self> {
+        check_room(3 * tensor.count() * tensor.dtype().bytes())?;
         let (data_type, bytes): (_, Vec<u8>) = match tensor.dtype() {
             DType::Int64 => {
                 (element::INT64, tensor.to_vec()?.into_iter().flat_map(i64::to_le_bytes).collect())

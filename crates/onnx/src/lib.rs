@@ -3,6 +3,7 @@
 
 #![deny(unsafe_code)]
 
+mod census;
 mod chain;
 mod constant;
 pub mod export;
@@ -12,11 +13,9 @@ mod outline;
 pub mod policy;
 mod port;
 mod proto;
-mod rewrite;
 mod runtime;
-mod workers;
 
-pub use model::Model;
+pub use model::{Model, USUAL_TIME_LIMIT};
 pub use outline::NodeOutline;
 pub use port::{Port, Size};
-pub use workers::shut_down;
+pub use runtime::workers::shut_down;

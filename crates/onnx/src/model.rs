@@ -3,21 +3,27 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::OnceLock;
 
-use noggin_core::nn::{Module, NamedTensors, Spec, evaluating};
+use noggin_core::limits::check_room;
+use noggin_core::nn::{Module, NamedTensors, Spec, evaluating, row_width};
+use noggin_core::tensor::element_count;
 use noggin_core::{Result, Tensor, bail, ensure, error};
+use parking_lot::Mutex;
 use prost::Message;
 use prost::bytes::Bytes;
 
-use crate::chain;
 use crate::external::{self, Reader};
 use crate::outline::{self, NodeOutline};
 use crate::port::{self, Port, Size, listed};
 use crate::proto::{Graph, ModelProto};
 use crate::runtime::Runtime;
+use crate::{census, chain};
 
 /// Godot RL Agents passes a number through its policies under these names, and never reads it.
 pub(crate) const STATE_IN: &str = "state_ins";
 pub(crate) const STATE_OUT: &str = "state_outs";
+
+/// In seconds.
+pub const USUAL_TIME_LIMIT: f64 = 10.0;
 
 pub struct Model {
     /// The file without its graph.
@@ -31,6 +37,8 @@ pub struct Model {
     chain: Result<Module>,
     /// A chain needs it only to show its inner tensors.
     runtime: OnceLock<Result<Runtime>>,
+    /// The seconds that one run on `runtime` may take.
+    pub time_limit: Mutex<f64>,
 }
 
 pub(crate) fn decode(bytes: Vec<u8>) -> Result<(ModelProto, Graph)> {
@@ -38,6 +46,7 @@ pub(crate) fn decode(bytes: Vec<u8>) -> Result<(ModelProto, Graph)> {
         !bytes.starts_with(b"version https://git-lfs"),
         FileUnrecognized: "it is a Git LFS pointer, not the model; run `git lfs pull`"
     );
+    census::check(&bytes)?;
     let mut header = ModelProto::decode(Bytes::from(bytes))
         .map_err(|_| error!(FileCorrupt: "it is not an ONNX model, or it is damaged"))?;
     match header.graph.take() {
@@ -82,6 +91,7 @@ impl Model {
             outputs: graph.output.iter().map(Port::read).collect(),
             chain: Ok(Module::default()),
             runtime: OnceLock::new(),
+            time_limit: USUAL_TIME_LIMIT.into(),
             inputs,
             header,
             graph,
@@ -96,8 +106,9 @@ impl Model {
     }
 
     /// One file, with all the weights in it.
-    pub fn to_bytes(&self) -> Vec<u8> {
-        ModelProto { graph: Some(self.graph.clone()), ..self.header.clone() }.encode_to_vec()
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        check_room(self.graph.encoded_len())?;
+        Ok(ModelProto { graph: Some(self.graph.clone()), ..self.header.clone() }.into_bytes())
     }
 
     pub fn inputs(&self) -> &[Port] {
@@ -233,7 +244,8 @@ impl Model {
             let port = self.outputs.iter().find(|output| output.name == *name);
             tensor.converted(port.and_then(Port::dtype).unwrap_or(tensor.dtype()))
         };
-        names.iter().zip(self.runtime()?.run(inputs, names)?).map(declared).collect()
+        let time_limit = *self.time_limit.lock();
+        names.iter().zip(self.runtime()?.run(inputs, names, time_limit)?).map(declared).collect()
     }
 
     /// Runs `rows` flat samples. `output` is asked, once, for room for all of the results.
@@ -244,16 +256,10 @@ impl Model {
         rows: usize,
         output: impl FnOnce(usize) -> Result<&'out mut [f32]>,
     ) -> Result<()> {
-        let (ends, count) = (self.ends()?, inputs.len());
-        ensure!(
-            count.is_multiple_of(rows),
-            "got {count} values, which do not make {rows} equal rows"
-        );
-        if rows == 0 {
-            return output(0).map(drop);
-        }
-        if let (Ok(chain), Some([_, Size::Fixed(width)])) = (&self.chain, ends.0.shape.as_deref())
-            && *width == count / rows
+        let ends = self.ends()?;
+        let Some(width) = row_width(inputs, rows)? else { return output(0).map(drop) };
+        if let (Ok(chain), Some([_, Size::Fixed(own)])) = (&self.chain, ends.0.shape.as_deref())
+            && *own == width
         {
             return chain.predict(inputs, rows, output);
         }
@@ -275,7 +281,9 @@ impl Model {
         for first in (0..rows).step_by(at_once) {
             let batch = Tensor::from_slice(&values[first * width..][..at_once * width], &shape)?;
             let inputs = [(input, input.accept(&batch)?)];
-            results.extend(self.compute(&inputs, &[&output.name])?[0].to_vec::<f32>()?);
+            let result = self.compute(&inputs, &[&output.name])?.remove(0);
+            check_room(size_of::<f32>() * 2 * element_count(&[results.len() + result.count()])?)?;
+            results.extend_from_slice(result.flat::<f32>()?.values());
         }
         Ok(results)
     }

@@ -174,6 +174,14 @@ fn is_standard(domain: &str) -> bool {
 }
 
 impl ModelProto {
+    /// With the opsets last. A file needs them, so one that is cut anywhere is refused.
+    pub fn into_bytes(mut self) -> Vec<u8> {
+        let last = Self { opset_import: std::mem::take(&mut self.opset_import), ..Self::default() };
+        let mut bytes = Vec::with_capacity(self.encoded_len() + last.encoded_len());
+        self.encode(&mut bytes).and(last.encode(&mut bytes)).expect("a vector grows");
+        bytes
+    }
+
     /// The version of the standard ops.
     pub fn opset(&self) -> i64 {
         let standard = self.opset_import.iter().find(|opset| is_standard(&opset.domain));
@@ -241,6 +249,10 @@ impl Attribute {
 
     pub fn int(name: &str, value: i64) -> Self {
         Self { name: name.into(), i: Some(value), kind: 2, ..Self::default() }
+    }
+
+    pub fn tensor(name: &str, value: TensorProto) -> Self {
+        Self { name: name.into(), t: Some(value), kind: 4, ..Self::default() }
     }
 
     pub fn ints(name: &str, values: &[usize]) -> Self {

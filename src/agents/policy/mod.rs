@@ -232,7 +232,7 @@ impl AgentPolicy {
     fn copy(&self) -> Gd<Self> {
         attempt("AgentPolicy.clone", || {
             let copy = Self::wrap(self.policy()?);
-            copy.bind().set_user_data(self.get_user_data().duplicate_deep());
+            copy.bind().set_user_data(convert::copy_user_data(&self.get_user_data()));
             Ok(copy)
         })
     }

@@ -70,7 +70,7 @@ impl AgentPolicy {
     /// Returns what a `.safetensors` file of the policy would hold, for a save game.
     #[func]
     fn to_bytes(&self) -> PackedByteArray {
-        attempt("AgentPolicy.to_bytes", || Ok(self.to_archive()?.to_bytes()?.into()))
+        attempt("AgentPolicy.to_bytes", || convert::packed_copy(&self.to_archive()?.to_bytes()?))
     }
 
     /// Becomes the policy in the result of [method to_bytes]. A failed load changes nothing.

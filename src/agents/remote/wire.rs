@@ -4,6 +4,7 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::net::{TcpStream, ToSocketAddrs};
 use std::time::{Duration, Instant};
 
+use noggin_core::limits::check_room_for_json;
 use noggin_core::{Error, Result, bail, ensure, error};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -67,6 +68,7 @@ impl Wire {
             length <= MAX_FRAME_BYTES,
             "the trainer announced a message of {length} bytes; one has at most {MAX_FRAME_BYTES}"
         );
+        check_room_for_json(length)?;
         let mut text = vec![0; length];
         self.fill(&mut text, rest, "left a message unfinished")?;
         serde_json::from_slice(&text).map_err(|cause| match cause.is_data() {

@@ -147,7 +147,7 @@ driver_class! {
             } else if policy.as_ref() != Some(&self.live) {
                 let (live, given) = (self.live.bind(), policy.as_ref().map(Gd::bind));
                 live.replace(given.as_ref().and_then(|given| given.current()));
-                live.set_user_data(given.map(|given| given.get_user_data().duplicate_deep()).unwrap_or_default());
+                live.set_user_data(given.map(|given| convert::copy_user_data(&given.get_user_data())).unwrap_or_default());
                 drop(live);
                 self.start_over();
             }

@@ -39,7 +39,7 @@ impl PolicyTrainer {
     #[func]
     #[allow(clippy::wrong_self_convention)]
     fn to_bytes(&mut self) -> PackedByteArray {
-        attempt("PolicyTrainer.to_bytes", || Ok(self.checkpoint()?.into()))
+        attempt("PolicyTrainer.to_bytes", || convert::packed_copy(&self.checkpoint()?))
     }
 
     /// Like [method load_checkpoint], from the result of [method to_bytes].

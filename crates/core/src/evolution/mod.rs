@@ -11,7 +11,7 @@ use rand_distr::StandardNormal;
 pub use settings::{Method, Settings};
 
 use crate::formats::Archive;
-use crate::limits::MAX_ELEMENTS;
+use crate::limits::{MAX_ELEMENTS, check_room};
 use crate::random::Generator;
 use crate::{Result, Tensor, ensure};
 
@@ -92,6 +92,7 @@ impl Lineage {
         generator: &mut Generator,
     ) -> Result<Generation> {
         check_size(size, self.leader().len())?;
+        check_room(size * size_of_val(self.leader()))?;
         let candidates = match settings.method {
             Method::Genetic => genetic::breed(&self.ancestors, size, settings, generator),
             Method::Strategy => strategy::sample(self.leader(), size, settings.sigma, generator),

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::tensors;
+use crate::limits::check_room_for_json;
 use crate::nn::NamedTensors;
 use crate::{Result, bail, error};
 
@@ -50,6 +51,7 @@ impl Archive {
             bail!(FileUnrecognized: "it holds tensors but no layers, so Noggin did not save it as a model; \
                 build the model and call load_state_dict(Noggin.load_tensors(path))");
         };
+        check_room_for_json(header.len())?;
         let damaged = |cause| error!(FileCorrupt: "its description is damaged: {cause}");
         let header: Value = serde_json::from_str(header).map_err(damaged)?;
         match header["format_version"].as_u64() {
@@ -63,6 +65,7 @@ impl Archive {
 
     /// The `kind` that a file's JSON header names.
     pub fn kind_in_header(header: &[u8]) -> Option<String> {
+        check_room_for_json(header.len()).ok()?;
         let header: Value = serde_json::from_slice(header).ok()?;
         let own: Value =
             serde_json::from_str(header["__metadata__"][METADATA_KEY].as_str()?).ok()?;

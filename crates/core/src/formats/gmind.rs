@@ -3,9 +3,12 @@
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
-use crate::limits::MAX_LAYERS;
+use crate::limits::{MAX_LAYERS, check_room};
 use crate::nn::{Body, Module, Spec};
 use crate::{ErrorKind, Result, Tensor, Variable, bail, ensure, error};
+
+/// For its digits and its gradient's, in a buffer that grows by doubling.
+const BYTES_PER_WEIGHT: usize = 128;
 
 /// G-Mind writes infinity as `1e99999`, and NaN as `null`, which it reads as 0.
 #[derive(Clone, Copy)]
@@ -64,8 +67,9 @@ pub struct Entry {
 
 pub fn decode(bytes: &[u8]) -> Result<Vec<Entry>> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    let lines = text.lines().flat_map(|line| line.split('\r'));
     let (mut entries, mut width) = (Vec::new(), None);
-    for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()) {
+    for (number, line) in (1..).zip(lines).filter(|(_, line)| !line.trim().is_empty()) {
         let entry = decode_line(line).and_then(|entry| {
             ensure!(entries.len() < MAX_LAYERS, "the model has more than {MAX_LAYERS} layers");
             if let Some(Spec::Dense { in_features, out_features }) = entry.layer.spec() {
@@ -151,6 +155,9 @@ fn matrix(key: &str, rows: &[Vec<Number>], [height, width]: [usize; 2]) -> Resul
 
 pub fn encode(entries: &[Entry]) -> Result<Vec<u8>> {
     ensure!(!entries.is_empty(), "the model has no layers, and a .gmind file needs one");
+    let weights =
+        entries.iter().flat_map(|entry| entry.layer.tensors()).map(|own| own.value().count());
+    check_room(weights.sum::<usize>().saturating_mul(BYTES_PER_WEIGHT))?;
     let mut bytes = Vec::new();
     for (index, entry) in entries.iter().enumerate() {
         let line =

@@ -8,6 +8,7 @@ use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 
 use crate::kernels::Element;
+use crate::limits::{MAX_FILE_BYTES, check_room};
 use crate::nn::NamedTensors;
 use crate::{DType, Result, Tensor, bail, ensure, error, with_element};
 
@@ -15,7 +16,14 @@ pub type Metadata = HashMap<String, String>;
 
 pub fn encode(tensors: &NamedTensors, metadata: Option<Metadata>) -> Result<Vec<u8>> {
     ensure!(!tensors.contains_key("__metadata__"), "the format reserves the key \"__metadata__\"");
+    let bytes: u64 =
+        tensors.values().map(|each| (each.count() * each.dtype().bytes()) as u64).sum();
+    ensure!(
+        bytes <= MAX_FILE_BYTES,
+        "it would have {bytes} bytes; a file has at most {MAX_FILE_BYTES}"
+    );
     let flat: Vec<_> = tensors.values().map(Tensor::row_major).collect::<Result<_>>()?;
+    check_room(bytes as usize)?;
     let views = flat.iter().map(|tensor| {
         let dtype = match tensor.dtype() {
             DType::Bool => Dtype::BOOL,

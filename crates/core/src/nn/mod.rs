@@ -17,7 +17,7 @@ mod summary;
 
 pub use loss::{Criterion, Loss};
 pub use module::{Body, CustomLayer, Module, Observer};
-pub use plan::{evaluating, is_evaluating};
+pub use plan::{evaluating, is_evaluating, row_width};
 pub use plateau::Plateau;
 pub use scaler::Scaling;
 pub use spec::Spec;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use parking_lot::{Mutex, RwLock};
 
 use super::Spec;
-use crate::limits::{MAX_LAYERS, MAX_NESTING};
+use crate::limits::{MAX_ELEMENTS, MAX_LAYERS, MAX_NESTING};
 use crate::random::{self, Generator};
 use crate::{Result, Tensor, Variable, ensure};
 
@@ -112,6 +112,12 @@ impl Module {
         let dense = |pair: &[usize]| Spec::Dense { in_features: pair[0], out_features: pair[1] };
         let specs = sizes.windows(2).flat_map(|pair| [activation.clone(), dense(pair)]).skip(1);
         specs.clone().try_for_each(|spec| spec.check())?;
+        let weights: u64 = sizes.windows(2).map(|pair| (pair[0] * pair[1]) as u64).sum();
+        ensure!(
+            weights <= 2 * MAX_ELEMENTS as u64,
+            "these sizes make {weights} weights; a model's file holds at most {}",
+            2 * MAX_ELEMENTS
+        );
         Self::sequence(specs.map(Self::new).collect::<Result<_>>()?)
     }
 

@@ -8,6 +8,7 @@ use super::layer::{Context, apply, has_batch_axis};
 use super::module::Budget;
 use super::{Body, CustomLayer, Module, Observer, Spec, chain, publication};
 use crate::kernels::Unary;
+use crate::limits::check_room;
 use crate::tensor::no_grad;
 use crate::{Result, Tensor, ensure};
 
@@ -25,6 +26,14 @@ pub fn evaluating<R>(work: impl FnOnce() -> R) -> R {
 
 pub fn is_evaluating() -> bool {
     EVALUATING.get()
+}
+
+/// The length of each of `rows` flat samples, unless there are none.
+#[inline]
+pub fn row_width(inputs: &[f32], rows: usize) -> Result<Option<usize>> {
+    let count = inputs.len();
+    ensure!(count.is_multiple_of(rows), "got {count} values, which do not make {rows} equal rows");
+    Ok(count.checked_div(rows))
 }
 
 pub(super) enum Op {
@@ -172,13 +181,7 @@ impl Module {
         output: impl FnOnce(usize) -> Result<&'out mut [f32]>,
     ) -> Result<()> {
         let count = inputs.len();
-        ensure!(
-            count.is_multiple_of(rows),
-            "got {count} values, which do not make {rows} equal rows"
-        );
-        if rows == 0 {
-            return output(0).map(drop);
-        }
+        let Some(width) = row_width(inputs, rows)? else { return output(0).map(drop) };
         Plan::with(self, Mode { training: false, tracked: false, observed: false }, |plan| {
             if let Some(Op::Builtin(Spec::Dense { in_features, .. })) =
                 plan.steps.first().map(|s| &s.op)
@@ -193,10 +196,10 @@ impl Module {
                     "got {count} values, but {rows} rows of {in_features} make {needed}"
                 );
             }
-            if let Some(chain) = chain::Chain::of(plan, count / rows) {
+            if let Some(chain) = chain::Chain::of(plan, width) {
                 return chain.run(inputs, rows, output);
             }
-            let batch = Tensor::from_slice(inputs, &[rows, count / rows])?;
+            let batch = Tensor::from_slice(inputs, &[rows, width])?;
             let results = evaluating(|| plan.run(&batch, Some(true)))?.flat::<f32>()?;
             output(results.count())?.copy_from_slice(results.values());
             Ok(())
@@ -206,6 +209,7 @@ impl Module {
     /// `predict`, into a vector whose capacity is reused.
     pub fn predict_into(&self, inputs: &[f32], rows: usize, results: &mut Vec<f32>) -> Result<()> {
         self.predict(inputs, rows, |count| {
+            check_room(size_of::<f32>() * count.saturating_sub(results.capacity()))?;
             results.resize(count, 0.0);
             Ok(results)
         })

@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::module::Budget;
 use super::{Body, Module, publication};
+use crate::limits::check_room;
+use crate::tensor::element_count;
 use crate::{Result, Tensor, Variable, bail, ensure};
 
 pub type NamedTensors = BTreeMap<String, Tensor>;
@@ -95,8 +97,11 @@ impl Module {
 
     /// All parameters, each row by row.
     pub fn flat_parameters(&self) -> Result<Vec<f32>> {
-        let mut flat = Vec::new();
-        for value in snapshot(&self.parameters()?) {
+        let values = snapshot(&self.parameters()?);
+        let count = element_count(&[values.iter().map(Tensor::count).sum()])?;
+        check_room(size_of::<f32>() * count)?;
+        let mut flat = Vec::with_capacity(count);
+        for value in values {
             flat.extend_from_slice(value.flat::<f32>()?.values());
         }
         Ok(flat)

@@ -258,7 +258,7 @@ impl<L: Learner> Algorithm for OffPolicy<L> {
                     schedule.buffer_size,
                     learner.policy(),
                     generator,
-                );
+                )?;
                 let latest =
                     learner.step(&sample, decisions as f64 / steps as f64, &settings, generator)?;
                 means.resize(latest.len(), ("", 0.0));

@@ -4,7 +4,10 @@ use rand::RngExt;
 
 use super::network::gathered;
 use super::{MAX_EXPERIENCE, Policy};
+use crate::Result;
+use crate::limits::check_room;
 use crate::random::Generator;
+use crate::tensor::element_count;
 
 pub struct Transition<'a> {
     pub observation: &'a [f32],
@@ -88,8 +91,10 @@ impl Replay {
         capacity: usize,
         policy: &Policy,
         generator: &mut Generator,
-    ) -> Transitions {
+    ) -> Result<Transitions> {
         let (stored, size) = (&self.stored, policy.observation_size);
+        let values = element_count(&[count, 2 * size + policy.space.output_size()]);
+        check_room(size_of::<f32>() * values.map_err(|error| error.within("batch_size"))?)?;
         let rows: Vec<_> =
             (0..count).map(|_| generator.random_range(0..stored.len().min(capacity))).collect();
         let mut sample = Transitions {
@@ -104,6 +109,6 @@ impl Replay {
             scaling.scale(&mut sample.observations);
             scaling.scale(&mut sample.next_observations);
         }
-        sample
+        Ok(sample)
     }
 }

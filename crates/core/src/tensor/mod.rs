@@ -28,6 +28,7 @@ pub use variable::Variable;
 
 use crate::kernels::product::{Matrix, Panels};
 use crate::kernels::{Buffer, DType, Element};
+use crate::limits::check_room;
 use crate::{Result, ensure, with_element};
 
 #[derive(Clone)]
@@ -234,7 +235,9 @@ impl Tensor {
     }
 
     pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
-        Ok(self.flat::<T>()?.values().to_vec())
+        let flat = self.flat::<T>()?;
+        check_room(size_of::<T>() * flat.count())?;
+        Ok(flat.values().to_vec())
     }
 
     pub fn item(&self) -> Result<f64> {

@@ -10,13 +10,17 @@ mod shapes;
 
 use std::collections::HashMap;
 
+use noggin_core::limits::{MAX_ELEMENTS, MAX_RANK};
 use noggin_core::nn::{Module, Spec};
-use noggin_core::{DType, Result, Tensor, bail};
+use noggin_core::{DType, Result, Tensor, bail, ensure};
+use prost::Message;
 
 pub(crate) use recurrent::gate_order;
 
 use crate::port::{Port, Size};
 use crate::proto::{Graph, Node, element};
+
+const SPARE_VALUES: usize = MAX_ELEMENTS / 16;
 
 /// One size of a shape, or one entry of a list that is computed from shapes.
 #[derive(Clone, Copy, PartialEq)]
@@ -66,6 +70,8 @@ struct Tracer<'a> {
     links: Vec<Link<'a>>,
     node: Option<&'a Node>,
     takes_indices: bool,
+    /// By all links.
+    values_held: usize,
 }
 
 pub(crate) fn recognize(graph: &Graph, opset: i64, input: &Port, output: &Port) -> Result<Module> {
@@ -75,6 +81,7 @@ pub(crate) fn recognize(graph: &Graph, opset: i64, input: &Port, output: &Port) 
     else {
         bail!("the graph is not a chain of Noggin's layers: it makes {output} from {input}");
     };
+    ensure!(sizes.len() <= MAX_RANK, "its input has more than {MAX_RANK} axes");
     let extent = |(axis, size): (usize, &Size)| match size.fixed() {
         Some(size) => Extent::Known(size as i64),
         None if axis == 0 => Extent::Batch,
@@ -82,13 +89,24 @@ pub(crate) fn recognize(graph: &Graph, opset: i64, input: &Port, output: &Port) 
     };
     let shape = sizes.iter().enumerate().map(extent).collect();
     let links = vec![Link { previous: 0, step: Step::Input, shape, node: None }];
-    let mut tracer = Tracer { opset, values: HashMap::new(), links, node: None, takes_indices };
+    let values = HashMap::new();
+    let mut tracer = Tracer { opset, values, links, node: None, takes_indices, values_held: 0 };
     tracer.values.insert(&input.name, Value::Flow(0));
     for weights in &graph.initializer {
         let value = weights.to_tensor().ok().map(Value::Constant);
         tracer.values.extend(value.map(|value| (weights.name.as_str(), value)));
     }
-    graph.node.iter().for_each(|node| tracer.follow(node));
+    // Each layer gets its own copy of weights that the file may hold only once.
+    let constants =
+        graph.node.iter().flat_map(|node| &node.attribute).filter_map(|of| of.t.as_ref());
+    let stored: usize = graph.initializer.iter().chain(constants).map(Message::encoded_len).sum();
+    for node in &graph.node {
+        tracer.follow(node);
+        ensure!(
+            tracer.values_held <= SPARE_VALUES + 4 * stored,
+            "the graph is not a chain of Noggin's layers: they would repeat its weights too often"
+        );
+    }
     match tracer.values.get(output.name.as_str()) {
         Some(Value::Flow(last)) => tracer.layers_up_to(*last),
         Some(Value::Other(node, _)) => refuse(Some(node)),
@@ -156,6 +174,13 @@ impl<'a> Tracer<'a> {
     }
 
     fn push(&mut self, previous: usize, step: Step, shape: Vec<Extent>) -> usize {
+        self.values_held += match &step {
+            Step::Layer(_, tensors) | Step::Recurring(_, tensors) => {
+                tensors.iter().map(Tensor::count).sum()
+            }
+            Step::Scale { offset, spread } => offset.len() + spread.len(),
+            _ => 0,
+        };
         self.links.push(Link { previous, step, shape, node: self.node });
         self.links.len() - 1
     }

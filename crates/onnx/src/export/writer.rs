@@ -1,7 +1,6 @@
 //! Builds a graph, node by node.
 
 use noggin_core::{Result, Tensor};
-use prost::Message;
 
 use crate::port::{Port, Size};
 use crate::proto::{Attribute, Entry, Graph, ModelProto, Node, Opset, TensorProto, element};
@@ -77,6 +76,6 @@ impl Writer {
             opset_import: vec![Opset { domain: String::new(), version: OPSET }],
             metadata_props: metadata,
         };
-        model.encode_to_vec()
+        model.into_bytes()
     }
 }

@@ -1,0 +1,225 @@
+//! Runs tasks one by one, and refuses any that would pass a limit on memory or time.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use noggin_core::limits::{MAX_ELEMENTS, check_room};
+use noggin_core::tensor::element_count;
+use noggin_core::{Result, bail, ensure, error};
+use rten::{Sequence, ThreadPool, Value, ValueOrView, ValueType, ValueView};
+use rten_tensor::prelude::*;
+use smallvec::SmallVec;
+
+use super::cost::{Cost, size_of_value};
+use super::kernel::Kernel;
+use super::program::{Action, Block, Slot, Step};
+use super::schedule::Task;
+
+/// The values that a run may hold at once, beside the weights.
+const MAX_HELD: f64 = 2.0 * MAX_ELEMENTS as f64;
+/// An op cannot be interrupted, so one is refused that would be late even at this rate.
+const WORK_PER_SECOND: f64 = 1e11;
+
+pub struct Machine<'a> {
+    /// What it reads but never changes. Each has an entry for every slot, or none.
+    fixed: [&'a [Option<Value>]; 2],
+    slots: Vec<Option<Value>>,
+    held: f64,
+    pool: &'a Arc<ThreadPool>,
+    start: Instant,
+    time_limit: f64,
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(
+        fixed: [&'a [Option<Value>]; 2],
+        pool: &'a Arc<ThreadPool>,
+        time_limit: f64,
+    ) -> Self {
+        let slots = std::iter::repeat_with(|| None).take(fixed[0].len()).collect();
+        Self { fixed, slots, held: 0.0, pool, start: Instant::now(), time_limit }
+    }
+
+    pub fn into_slots(self) -> Vec<Option<Value>> {
+        self.slots
+    }
+
+    pub fn get(&self, slot: Slot) -> Result<&Value> {
+        let mut places = [&self.slots[..]].into_iter().chain(self.fixed);
+        places
+            .find_map(|place| place.get(slot)?.as_ref())
+            .ok_or_else(|| error!("a value is missing"))
+    }
+
+    pub fn put(&mut self, slot: Slot, value: Value) {
+        self.take(slot);
+        self.held += size_of_value(&value.as_view());
+        self.slots[slot] = Some(value);
+    }
+
+    fn take(&mut self, slot: Slot) -> Option<Value> {
+        self.slots[slot].take().inspect(|value| self.held -= size_of_value(&value.as_view()))
+    }
+
+    fn admit(&self, Cost { values, work }: Cost) -> Result<()> {
+        let limit = self.time_limit;
+        ensure!(
+            values <= MAX_ELEMENTS as f64,
+            "it would make about {values:.1e} values; a tensor has at most {MAX_ELEMENTS}"
+        );
+        ensure!(self.held + values <= MAX_HELD, "the run would hold more than {MAX_HELD} values");
+        ensure!(
+            self.start.elapsed().as_secs_f64() + work / WORK_PER_SECOND <= limit,
+            "the run would take more than the model's time_limit of {limit} seconds"
+        );
+        // Twice, for the copy that an op may make on the way.
+        check_room(2 * size_of::<f32>() * values as usize)
+    }
+
+    pub fn run(&mut self, steps: &[Step], tasks: &[Task]) -> Result<()> {
+        for Task { step, frees } in tasks {
+            let step = &steps[*step];
+            let results = match &step.action {
+                Action::Op(kernel) => self.op(step, kernel, frees),
+                Action::If { then, otherwise } => self.branch(step, then, otherwise),
+                Action::Loop { body, stack } => self.repeat(step, body, stack),
+            };
+            let results = results.map_err(|error| {
+                error.within(format_args!("its {} node {:?}", step.node.op(), step.node.name))
+            })?;
+            for (slot, value) in step.outputs.iter().flatten().zip(results) {
+                // An empty tensor costs nothing, whatever its other sizes are.
+                element_count(value.shape().as_ref())?;
+                self.put(*slot, value);
+            }
+            frees.iter().for_each(|slot| drop(self.take(*slot)));
+        }
+        Ok(())
+    }
+
+    fn op(&mut self, step: &Step, kernel: &Kernel, frees: &[Slot]) -> Result<Vec<Value>> {
+        let view = |slot: &Option<Slot>| slot.map(|slot| Ok(self.get(slot)?.as_view())).transpose();
+        let views: SmallVec<[_; 4]> = step.inputs.iter().map(view).collect::<Result<_>>()?;
+        self.admit(Cost::of(&step.node, &views))?;
+        drop(views);
+
+        let may_overwrite = |slot: &Slot| {
+            step.reads.len() <= 2
+                && frees.contains(slot)
+                && step.reads.iter().filter(|read| *read == slot).count() == 1
+        };
+        let owned = step.reads.iter().map(|slot| may_overwrite(slot).then(|| self.take(*slot))?);
+        let owned: SmallVec<[_; 2]> = owned.collect();
+        let input = |(owned, slot): (Option<Value>, &Slot)| match owned {
+            Some(value) => Ok(ValueOrView::Value(value)),
+            None => self.get(*slot).map(ValueOrView::from),
+        };
+        let inputs = owned.into_iter().zip(&step.reads).map(input);
+        let inputs: SmallVec<[_; 2]> = inputs.collect::<Result<_>>()?;
+        kernel.run(inputs, self.pool).map_err(|cause| error!("{cause}"))
+    }
+
+    /// Copies, which count as held until `release`.
+    fn copies<'s>(&mut self, slots: impl Iterator<Item = &'s Slot>) -> Result<Vec<Value>> {
+        let copy = |slot: &Slot| {
+            let values = size_of_value(&self.get(*slot)?.as_view());
+            self.admit(Cost { values, work: values })?;
+            self.held += values;
+            self.get(*slot).cloned()
+        };
+        slots.map(copy).collect()
+    }
+
+    fn release(&mut self, value: &Value) {
+        self.held -= size_of_value(&value.as_view());
+    }
+
+    /// The results count as held.
+    fn block(&mut self, block: &Block) -> Result<Vec<Value>> {
+        self.run(&block.steps, &block.tasks)?;
+        let results = self.copies(block.outputs.iter())?;
+        for slot in block.inputs.iter().chain(&block.outputs) {
+            if *slot >= block.first_slot {
+                self.take(*slot);
+            }
+        }
+        Ok(results)
+    }
+
+    /// Those of a block's results that the node has names for.
+    fn named(&mut self, step: &Step, results: Vec<Value>) -> Vec<Value> {
+        results.iter().for_each(|value| self.release(value));
+        step.outputs.iter().zip(results).filter_map(|(slot, value)| slot.and(Some(value))).collect()
+    }
+
+    fn number(&self, step: &Step, input: usize) -> Result<Option<i32>> {
+        let slot = step.inputs.get(input).copied().flatten();
+        slot.map(|slot| whole_number(self.get(slot)?)).transpose()
+    }
+
+    fn branch(&mut self, step: &Step, then: &Block, otherwise: &Block) -> Result<Vec<Value>> {
+        let Some(condition) = self.number(step, 0)? else { bail!("it has no condition") };
+        let results = self.block(if condition != 0 { then } else { otherwise })?;
+        Ok(self.named(step, results))
+    }
+
+    fn repeat(&mut self, step: &Step, body: &Block, stack: &Kernel) -> Result<Vec<Value>> {
+        let rounds = self.number(step, 0)?.unwrap_or(i32::MAX);
+        let mut condition = self.number(step, 1)?.unwrap_or(1);
+        let mut carried = self.copies(step.inputs.iter().skip(2).flatten())?;
+        let count = carried.len();
+        ensure!(
+            body.inputs.len() == 2 + count && body.outputs.len() > count,
+            "its body does not fit its {count} carried values"
+        );
+        let mut histories = vec![Vec::new(); body.outputs.len() - 1 - count];
+        for round in 0..rounds {
+            if condition == 0 {
+                break;
+            }
+            carried.iter().for_each(|value| self.release(value));
+            let counters =
+                [round, condition].map(|number| rten_tensor::Tensor::from(number).into());
+            for (slot, value) in body.inputs.iter().zip(counters.into_iter().chain(carried)) {
+                self.put(*slot, value);
+            }
+            let mut results = self.block(body)?.into_iter();
+            let goes_on = results.next().expect("a body has outputs");
+            self.release(&goes_on);
+            condition = whole_number(&goes_on)?;
+            carried = results.by_ref().take(count).collect();
+            histories.iter_mut().zip(results).for_each(|(history, value)| history.push(value));
+        }
+        for history in histories {
+            carried.push(self.stacked(history, stack)?);
+        }
+        Ok(self.named(step, carried))
+    }
+
+    /// What a loop gave in each round, along a new first axis.
+    fn stacked(&mut self, history: Vec<Value>, stack: &Kernel) -> Result<Value> {
+        let Some(ValueType::Tensor(dtype)) = history.first().map(Value::dtype) else {
+            bail!("it has no tensors to collect");
+        };
+        let values = history.iter().map(|value| value.len() as f64).sum();
+        self.admit(Cost { values, work: values })?;
+        let mut sequence = Sequence::new(dtype);
+        for value in history {
+            self.release(&value);
+            sequence
+                .insert(sequence.len(), value)
+                .map_err(|_| error!("its rounds differ in type"))?;
+        }
+        let whole = stack.run([Value::from(sequence).into()], self.pool);
+        let whole = whole.map_err(|cause| error!("{cause}"))?.remove(0);
+        self.held += size_of_value(&whole.as_view());
+        Ok(whole)
+    }
+}
+
+fn whole_number(value: &Value) -> Result<i32> {
+    match value.as_view() {
+        ValueView::Int32Tensor(view) if view.len() == 1 => Ok(view.to_slice()[0]),
+        _ => bail!("a condition or a count must be one whole number"),
+    }
+}
