@@ -1,7 +1,7 @@
 //! `cargo xtask lint`
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
@@ -45,12 +45,22 @@ pub fn run() -> Result<()> {
 }
 
 fn rustfmt() -> Result<()> {
-    process::run(cargo::command().args(["fmt", "--all", "--check"]))
+    process::run(cargo::command().args(["fmt", "--all", "--check"]))?;
+    process::run(cargo::command().args(["fmt", "--check", "--manifest-path"]).arg(fuzzers()))
 }
 
 fn clippy() -> Result<()> {
     let targets = ["clippy", "--release", "--workspace", "--all-targets"];
-    process::run(cargo::command().args(targets).args(["--", "-D", "warnings"]))
+    process::run(cargo::command().args(targets).args(["--", "-D", "warnings"]))?;
+    // Without libFuzzer itself, which needs a C++ compiler.
+    let mut command = cargo::command();
+    command.args(["clippy", "--no-default-features", "--manifest-path"]).arg(fuzzers());
+    process::run(command.args(["--", "-D", "warnings"]))
+}
+
+/// They are outside the workspace.
+fn fuzzers() -> PathBuf {
+    paths::repository("fuzz/Cargo.toml")
 }
 
 fn gdtoolkit(tool: &str, options: &[&str]) -> Result<()> {
