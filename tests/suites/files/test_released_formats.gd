@@ -1,7 +1,11 @@
 extends "res://support/suite.gd"
 ## Files that releases wrote must open in every later one. Add samples; never change these.
 
+const Readers := preload("res://support/readers.gd")
+const Savers := preload("res://support/savers.gd")
+
 const SAMPLES := "res://fixtures/formats"
+const EACH := SAMPLES + "/1/each/"
 
 
 func test_every_version_s_samples_give_their_recorded_outputs():
@@ -22,3 +26,11 @@ func test_a_layer_that_appears_twice_is_still_one_layer():
 	for extension in ["safetensors", "tres"]:
 		var inner = load(SAMPLES + "/1/images." + extension).layers[8]
 		check(inner.layers[0] == inner.layers[2])
+
+
+func test_each_kind_of_file_gives_its_recorded_outputs():
+	var expected = JSON.parse_string(FileAccess.get_file_as_string(EACH + "expected.json"))
+	for file in Savers.FILES + ["scene.tscn"]:
+		check(file in expected, "there is no sample of " + file)
+	for file in expected:
+		check_close(Readers.outputs_of((EACH + file).simplify_path()), expected[file], 1e-5, file)
