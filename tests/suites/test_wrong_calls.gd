@@ -26,6 +26,7 @@ var _errors_of_use := []
 func _ready():
 	_specimens.folder = scratch_dir()
 	add_child(_specimens)
+	add_child(_values)
 	_generator.seed = 1
 	Noggin.seed(1)
 

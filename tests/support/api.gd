@@ -31,6 +31,8 @@ static func _ways_to_call(type: String, method: Dictionary) -> PackedStringArray
 	var required: int = method.args.size() - method.default_args.size()
 	for count in range(required, method.args.size() + 1):
 		ways.append("%s%s -> %s" % [owner, _signature(method, count), type_of(method["return"])])
+	if method["return"].hint == PROPERTY_HINT_ARRAY_TYPE:
+		ways.append("%s%s gives Array[%s]" % [owner, method.name, method["return"].hint_string])
 	for index in method.default_args.size():
 		var default := var_to_str(method.default_args[index])
 		ways.append("%s%s argument %d = %s" % [owner, method.name, required + index, default])

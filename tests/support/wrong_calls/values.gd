@@ -1,4 +1,4 @@
-extends RefCounted
+extends Node
 ## Arguments, as functions that make them from the call's receiver.
 
 const Specimens := preload("specimens.gd")
@@ -205,7 +205,7 @@ func _plausible_for_its_type(argument: Dictionary) -> Array:
 		plain += [
 			{obs = [[1, 2, 3]], state_ins = [0]},
 			{},
-			folder + "/good.json",
+			_specimens.folder + "/good.json",
 			func(_x = null): return []
 		]
 		made = plain.map(_constant)
