@@ -25,11 +25,15 @@ fn recipe(settings: impl Settings) -> Box<dyn Recipe> {
 /// Each with settings under which a few steps make an update.
 fn recipes() -> [Box<dyn Recipe>; 5] {
     let ppo = PpoSettings { n_epochs: 1, snapshot_interval: 2, ..Default::default() };
+    let (mut sac, mut dqn) = (SacSettings::default(), DqnSettings::default());
+    for schedule in [&mut sac.schedule, &mut dqn.schedule] {
+        (schedule.learning_starts, schedule.batch_size) = (2, 4);
+    }
     [
         recipe(PpoSettings { self_play: true, ..ppo.clone() }),
         recipe(ppo),
-        recipe(SacSettings { learning_starts: 2, batch_size: 4, ..Default::default() }),
-        recipe(DqnSettings { learning_starts: 2, batch_size: 4, ..Default::default() }),
+        recipe(sac),
+        recipe(dqn),
         recipe(NeuroevolutionSettings { population_size: 2, ..Default::default() }),
     ]
 }

@@ -127,7 +127,11 @@ pub fn callable(value: &Variant) -> Result<Callable> {
 }
 
 pub fn object<T: GodotClass>(value: &Variant) -> Result<Gd<T>> {
-    value.try_to().map_err(|_| error!("got {}; give a {}", describe(value), T::class_id()))
+    value.try_to().map_err(|_| {
+        let class = T::class_id().to_string();
+        let article = if class.starts_with(['A', 'E', 'I', 'O']) { "an" } else { "a" };
+        error!("got {}; give {article} {class}", describe(value))
+    })
 }
 
 /// Lends a flat list of numbers, without copying it if it is a `PackedFloat32Array`.

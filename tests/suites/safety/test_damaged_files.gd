@@ -4,8 +4,6 @@ const Readers := preload("res://support/readers.gd")
 
 const ALSO_IN_EXPORT := true
 const SAMPLES := "res://fixtures/formats/1/each/"
-## What the fuzzers in `fuzz/` have found.
-const FINDINGS := "res://fixtures/findings/"
 
 
 func test_a_file_cut_at_any_point_is_one_error():

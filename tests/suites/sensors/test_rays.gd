@@ -174,3 +174,12 @@ func test_a_one_sided_wall_is_seen_at_every_distance():
 			var rays = sensor("RaySensor3D", {"ray_count": count, "field_of_view": 60})
 			rays.position.z = distance
 			check_close(rays.observe()[count / 2], 1 - distance / 10, 1e-4)
+
+
+func test_a_mask_may_be_negative_as_in_godot():
+	place("CircleShape2D", {"radius": 10}, Vector2(50, 0))
+	var all_but = func(layer):
+		return sensor("RaySensor2D", {"ray_count": 1, "collision_mask": ~layer})
+	var sensors = [all_but.call(2), all_but.call(1)]
+	await settle()
+	check(sensors[0].observe()[0] > 0 and sensors[1].observe()[0] == 0)
