@@ -53,10 +53,12 @@ fn check(package: &Path) -> Result<ExitCode> {
 fn lend_dependencies(clone: &Path) -> Result<()> {
     let metadata = cargo::metadata(&["--no-deps"])?;
     let target = metadata["target_directory"].as_str().context("Cargo names no target folder")?;
-    let (from, to) = (Path::new(target).join("release"), clone.join("target/release"));
-    addon::copy_folder(&from, &to)?;
-    for file in paths::files_in(&from)? {
-        copy_date(&from.join(&file), &to.join(&file))?;
+    for part in ["release/.fingerprint", "release/build", "release/deps"] {
+        let (from, to) = (Path::new(target).join(part), clone.join("target").join(part));
+        addon::copy_folder(&from, &to)?;
+        for file in paths::files_in(&to)? {
+            copy_date(&from.join(&file), &to.join(&file))?;
+        }
     }
     let (ours, theirs) = (paths::repository(BENEATH_GDEXT), clone.join(BENEATH_GDEXT));
     for file in paths::files_in(&theirs)? {
@@ -68,5 +70,6 @@ fn lend_dependencies(clone: &Path) -> Result<()> {
 }
 
 fn copy_date(from: &Path, to: &Path) -> Result<()> {
-    Ok(File::options().write(true).open(to)?.set_modified(fs::metadata(from)?.modified()?)?)
+    let copy = || File::options().write(true).open(to)?.set_modified(from.metadata()?.modified()?);
+    copy().with_context(|| format!("cannot copy the date of {}", from.display()))
 }
