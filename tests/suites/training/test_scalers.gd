@@ -15,7 +15,7 @@ func test_a_flat_tensor_is_one_column():
 
 
 func test_standard_works_per_column():
-	var rows = Tensor.rand([2000, 2]).mul(Tensor.create([1, 50])).add(Tensor.create([-3, 100]))
+	var rows = Tensor.rand([10_000, 2]).mul(Tensor.create([1, 50])).add(Tensor.create([-3, 100]))
 	var scaler = StandardScaler.new()
 	scaler.fit(rows)
 	check_close(scaler.transform(rows).mean(0), [0, 0], 1e-3)

@@ -19,22 +19,39 @@ impl Scaling {
         ensure!(data.count() > 0, "got data of shape {shape:?}; it needs at least one value");
         ensure!(data.is_finite_everywhere()?, "the data holds NaN or infinity; it must be finite");
         let features = if shape.len() < 2 { 1 } else { shape[shape.len() - 1] };
-        let rows = data.converted(DType::Float64)?.reshape(&[data.count() / features, features])?;
-        let per_column = |rows: &Tensor, reduction| rows.reduce(reduction, &[0], false);
-        let (low, high) = (per_column(&rows, Reduction::Min)?, per_column(&rows, Reduction::Max)?);
+        let rows = data.detach().reshape(&[data.count() / features, features])?;
+        let plain = |reduction| per_column(&rows, reduction, Ok);
+        let (low, high) = (plain(Reduction::Min)?, plain(Reduction::Max)?);
         match self {
             Self::MinMax => Module::from_tensors(Spec::MinMaxScaler { features }, &[low, high]),
             Self::Standard => {
                 // A constant column's mean must be exact, or rounding would pass for its spread.
                 let is_constant = low.compare(Comparison::Equal, &high)?;
+                let count = Tensor::scalar(rows.shape()[0] as f64)?;
                 let mean =
-                    Tensor::select(&is_constant, &low, &per_column(&rows, Reduction::Mean)?)?;
-                let variance = per_column(&rows.sub(&mean)?.square()?, Reduction::Mean)?;
-                let std = variance.unary(Unary::Sqrt)?;
+                    Tensor::select(&is_constant, &low, &plain(Reduction::Sum)?.div(&count)?)?;
+                let squares = per_column(&rows, Reduction::Sum, |rows| rows.sub(&mean)?.square())?;
+                let std = squares.div(&count)?.unary(Unary::Sqrt)?;
                 Module::from_tensors(Spec::StandardScaler { features }, &[mean, std])
             }
         }
     }
+}
+
+/// The least, the most or the sum of each column of `map(rows)`. It works in f64, a block of rows at
+/// a time, so that a large data set is not copied.
+fn per_column(
+    rows: &Tensor,
+    reduction: Reduction,
+    map: impl Fn(Tensor) -> Result<Tensor>,
+) -> Result<Tensor> {
+    const BLOCK_ROWS: usize = 4096;
+    let count = rows.shape()[0];
+    let blocks = (0..count).step_by(BLOCK_ROWS).map(|first| {
+        let block = rows.narrow(0, first, BLOCK_ROWS.min(count - first))?;
+        map(block.converted(DType::Float64)?)?.reduce(reduction, &[0], false)
+    });
+    Tensor::stack(&blocks.collect::<Result<Vec<_>>>()?, 0)?.reduce(reduction, &[0], false)
 }
 
 /// What to subtract from `x` and divide it by. A constant column is divided by 1.
