@@ -8,6 +8,7 @@ var error_log: ErrorLog
 var test_is_running := false
 
 var _check_count := 0
+var _is_skipped := false
 var _check_failures := []
 var _scratch_dirs: Array[DirAccess] = []
 
@@ -47,6 +48,12 @@ func expect_invalid(result, fragments: Array) -> bool:
 	return expect_error(fragments) and is_invalid
 
 
+## Says that the test cannot run here, and excuses it from checking anything.
+func skip(reason: String) -> void:
+	_is_skipped = true
+	print("skipped: ", reason)
+
+
 ## Returns the absolute path of a new empty folder, which is removed after the test.
 func scratch_dir() -> String:
 	_scratch_dirs.append(DirAccess.create_temp("noggin-test-%d" % OS.get_process_id()))
@@ -66,7 +73,7 @@ func end_test() -> Array:
 	_scratch_dirs.clear()
 	if test_is_running:
 		return _check_failures + ["timed out"]
-	return _check_failures if _check_count > 0 else ["checked nothing"]
+	return _check_failures if _check_count > 0 or _is_skipped else ["checked nothing"]
 
 
 func _caller() -> String:

@@ -36,8 +36,8 @@ func test_an_end_in_mid_save_leaves_every_old_file():
 
 func _has_a_shell() -> bool:
 	if OS.get_name() == "Windows":
-		print("skipped: it needs ulimit")
-	return check(true) and OS.get_name() != "Windows"
+		skip("it needs ulimit")
+	return OS.get_name() != "Windows"
 
 
 func _save_old_files(next_width: int) -> Dictionary:

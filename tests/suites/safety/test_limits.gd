@@ -16,8 +16,7 @@ func test_memory_that_runs_out_is_an_error():
 
 func _check_with_megabytes(filter: String, megabytes: int) -> void:
 	if OS.get_name() != "Linux":
-		print("skipped: only Linux can cap a process's memory in this way")
-		check(true)
+		skip("only Linux can cap a process's memory in this way")
 		return
 	var child = ChildGodot.run_tests(filter, "ulimit -c 0; ulimit -d %d" % (megabytes << 10))
 	check(child.is_clean, child.summary)

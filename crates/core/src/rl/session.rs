@@ -67,10 +67,6 @@ impl Session {
         self.counters.updates
     }
 
-    pub fn is_finished(&self) -> bool {
-        (1..=self.counters.steps).contains(&self.total_steps)
-    }
-
     fn clock(&self) -> Clock {
         Clock {
             steps: self.counters.steps,

@@ -90,7 +90,7 @@ impl Suite {
 pub fn run_runner(command: Command, title: &str) -> Result<Tally> {
     // Errors that tests expect are logged too, so the rest is shown only after a failure.
     let log = process::log(command, TIME_LIMIT, |line| {
-        if line.starts_with(PASSED) {
+        if line.starts_with(PASSED) || line.starts_with(SKIPPED) {
             println!("{line}");
         }
     })?;
@@ -104,6 +104,7 @@ pub fn run_runner(command: Command, title: &str) -> Result<Tally> {
 
 const PASSED: &str = "ok    ";
 const FAILED: &str = "FAIL  ";
+const SKIPPED: &str = "skipped: ";
 
 fn is_summary(line: &str) -> bool {
     line.contains(" passed, ") && line.ends_with(" failed")
