@@ -1,9 +1,10 @@
 //! Aligned, shared memory that each thread reuses, so that a steady loop allocates nothing.
 
 use std::cell::RefCell;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use bytemuck::Pod;
+use triomphe::Arc;
 
 use super::product::Panels;
 use crate::{Result, bail};
@@ -93,7 +94,7 @@ impl Buffer {
 
     #[inline]
     pub fn is_unique(&self) -> bool {
-        Arc::strong_count(self.block()) == 1
+        self.block().is_unique()
     }
 
     /// Panics unless `is_unique`.

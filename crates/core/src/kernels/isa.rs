@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use pulp::{Simd, WithSimd};
 
-use super::Element;
+use super::{Element, Real};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Isa {
@@ -131,15 +131,26 @@ pub(super) fn is_hardware<S: Simd>() -> bool {
 #[derive(Clone, Copy)]
 pub struct Arithmetic {
     pub(super) can_fuse: bool,
+    /// With AVX-512, a square root keeps the divider busy for as long as 40 multiply-adds take.
+    has_slow_roots: bool,
 }
 
 impl Arithmetic {
-    pub const PLAIN: Self = Self { can_fuse: false };
+    pub const PLAIN: Self = Self { can_fuse: false, has_slow_roots: false };
 
     /// `a * b + c`, as one instruction if there is one.
     #[inline(always)]
     pub fn multiply_add<T: num_traits::Float>(self, a: T, b: T, c: T) -> T {
         if self.can_fuse { a.mul_add(b, c) } else { a * b + c }
+    }
+
+    /// The square root, to within two units in the last place, of what is neither zero nor denormal.
+    #[inline(always)]
+    pub fn root<T: Real>(self, x: T) -> T {
+        match self.has_slow_roots {
+            true => T::from_f64(super::math::root(self, x.as_f64() as f32).into()),
+            false => x.sqrt(),
+        }
     }
 }
 
@@ -153,7 +164,7 @@ pub fn vectorized_with<T: Element, R>(work: impl FnOnce(Arithmetic) -> R) -> R {
 
         #[inline(always)]
         fn with_simd<S: Simd>(self, _: S) -> R {
-            (self.0)(Arithmetic { can_fuse: is_hardware::<S>() })
+            (self.0)(Arithmetic { can_fuse: is_hardware::<S>(), has_slow_roots: S::F32_LANES == 16 })
         }
     }
     match const { matches!(T::DTYPE, super::DType::Float32) } {

@@ -71,6 +71,21 @@ pub fn ln(x: f32) -> f32 {
     if x > 0.0 { regular } else { irregular }
 }
 
+/// √x for a normal x, with no division. Halving the exponent guesses 1/√x to within 4 %.
+#[inline(always)]
+pub fn root(arithmetic: Arithmetic, x: f32) -> f32 {
+    /// 1 / √(1 + e) for |e| ≤ 0.07, fitted at Chebyshev nodes. Highest power first.
+    const CORRECTION: [f32; 5] = [0.273_796_92, -0.313_938_38, 0.375_001_82, -0.499_998_33, 1.0];
+    let inverse = f32::from_bits(0x5F37_5A86_u32.wrapping_sub(x.to_bits() >> 1));
+    let guess = x * inverse;
+    let error = arithmetic.multiply_add(guess, inverse, -1.0);
+    let mut correction = CORRECTION[0];
+    for coefficient in &CORRECTION[1..] {
+        correction = arithmetic.multiply_add(correction, error, *coefficient);
+    }
+    if x < f32::INFINITY { guess * correction } else { x }
+}
+
 #[inline(always)]
 pub fn erfc(x: f32) -> f32 {
     /// erfc(x) · e^(x²) / t with t = 2 / (2 + x), for x up to 10, fitted at Chebyshev nodes.
@@ -239,6 +254,9 @@ mod tests {
             assert_near("exp_m1", x, exp_m1(x), wide.exp_m1(), 5e-7, 0.0);
             assert_near("ln", x, ln(x), wide.ln(), 3e-7, 0.0);
             assert_near("erfc", x, erfc(x), libm::erfc(wide), 1e-6, 1e-9);
+            if x >= f32::MIN_POSITIVE || x.is_nan() {
+                assert_near("root", x, root(Arithmetic::PLAIN, x), wide.sqrt(), 2.5e-7, 0.0);
+            }
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod binary;
 mod buffer;
+mod cache;
 mod element;
 mod isa;
 mod math;
@@ -13,6 +14,7 @@ mod unary;
 
 pub use binary::{Binary, Comparison};
 pub use buffer::Buffer;
+pub use cache::has_large_caches;
 pub use element::{DType, Element, Number, Real};
 pub use isa::{Arithmetic, Isa, update, update_with, vectorized, vectorized_with, zip_into};
 pub use peak::multiply_add_burst;

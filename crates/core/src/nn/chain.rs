@@ -3,14 +3,15 @@
 
 use super::Spec;
 use super::plan::{Op, Plan};
-use crate::kernels::Buffer;
 use crate::kernels::product::{Matrix, Product, Start};
+use crate::kernels::{Buffer, has_large_caches};
 use crate::tensor::element_count;
 use crate::{Result, threads};
 
 /// Rows per pass when all weights stay in the cache, and when each pass must fetch them again.
 const ROWS_WITH_FEW_WEIGHTS: usize = 48;
 const ROWS_WITH_MANY_WEIGHTS: usize = 96;
+const ROWS_WITH_LARGE_CACHES: usize = 144;
 const FEW_WEIGHTS: usize = 64 << 10;
 
 pub(super) struct Chain<'a> {
@@ -53,10 +54,10 @@ impl<'a> Chain<'a> {
         output: impl FnOnce(usize) -> Result<&'out mut [f32]>,
     ) -> Result<()> {
         let out = output(element_count(&[rows, self.outputs])?)?;
-        let most = if self.weights <= FEW_WEIGHTS {
-            ROWS_WITH_FEW_WEIGHTS
-        } else {
-            ROWS_WITH_MANY_WEIGHTS
+        let most = match (self.weights <= FEW_WEIGHTS, has_large_caches()) {
+            (true, false) => ROWS_WITH_FEW_WEIGHTS,
+            (false, false) => ROWS_WITH_MANY_WEIGHTS,
+            (_, true) => ROWS_WITH_LARGE_CACHES,
         };
         if rows <= most + most / 2 {
             return self.pass(inputs, rows, out);

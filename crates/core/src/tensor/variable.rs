@@ -1,8 +1,7 @@
 //! A place that holds a tensor: what a script calls a `Tensor`, and a layer a parameter.
 
-use std::sync::Arc;
-
 use parking_lot::RwLock;
+use triomphe::Arc;
 
 use super::graph::Origin;
 use super::{Tensor, is_recording};
@@ -20,6 +19,12 @@ struct State {
     is_parameter: bool,
     grad: Grad,
     version: u64,
+}
+
+impl State {
+    fn requires_grad(&self) -> bool {
+        self.collects_grad || self.value.requires_grad()
+    }
 }
 
 enum Grad {
@@ -128,8 +133,7 @@ impl Variable {
     }
 
     pub fn requires_grad(&self) -> bool {
-        let state = self.0.read();
-        state.collects_grad || state.value.requires_grad()
+        self.0.read().requires_grad()
     }
 
     pub fn set_requires_grad(&self, required: bool) -> Result<()> {
@@ -161,6 +165,16 @@ impl Variable {
     pub fn pending_grad(&self) -> Option<Self> {
         match &self.0.read().grad {
             Grad::Some(grad) => Some(grad.clone()),
+            _ => None,
+        }
+    }
+
+    /// The values of `pending_grad`, unless the variable has been frozen since.
+    #[inline]
+    pub fn grad_to_follow(&self) -> Option<Tensor> {
+        let state = self.0.read();
+        match &state.grad {
+            Grad::Some(grad) if state.requires_grad() => Some(grad.value()),
             _ => None,
         }
     }

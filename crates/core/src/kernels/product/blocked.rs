@@ -48,9 +48,13 @@ pub fn multiply<S: Simd>(simd: S, product: &Product, out: &mut [f32]) -> Result<
     let is_by_panel = (product.panels.is_some() && depth >= PANEL_DEPTH)
         && (STREAMED_ROWS + 1..=PANEL_ROWS).contains(&rows)
         && matches!(product.left, Left::Strided(Matrix { column_stride: 1, .. }));
+    let needs_no_group = matches!(product.activation, None | Some(Unary::Relu))
+        && matches!(product.left, Left::Strided(Matrix { column_stride: 1, .. }))
+        && columns <= width;
     let (block_depth, block_floats, group_rows) = match (is_by_panel, is_in_place && !is_small) {
         (true, _) => (tile::MAX_CONSECUTIVE_DEPTH, 0, PANEL_ROWS),
         (false, true) => (STREAMED_DEPTH, BLOCK_FLOATS, GROUP_ROWS),
+        (false, false) if is_small && needs_no_group => (BLOCK_DEPTH, BLOCK_FLOATS, PANEL_ROWS),
         (false, false) => (BLOCK_DEPTH, BLOCK_FLOATS, GROUP_ROWS),
     };
     let block_columns = (block_floats / block_depth.min(depth)).max(width);

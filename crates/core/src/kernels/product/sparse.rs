@@ -10,7 +10,7 @@ use super::panels::{Panels, SMALL_MATRIX};
 use super::tile::{self, Right, load, relu, store};
 use super::{Matrix, Product, Start};
 use crate::Result;
-use crate::kernels::Unary;
+use crate::kernels::{Unary, has_large_caches};
 
 /// Sums in flight, in vectors: from enough to hide a multiply-add's latency to all that fit.
 const MIN_VECTORS: usize = 6;
@@ -20,6 +20,8 @@ const MIN_ROWS: usize = 16;
 const MIN_DEPTH: usize = 32;
 /// Rows whose results stay in the second-level cache.
 const GROUP_ROWS: usize = 256;
+/// Floats that stay in a large first-level cache.
+const LARGE_BLOCK: usize = 8192;
 /// The largest share of values that are not zero at which this beats tiles.
 const MAX_PERCENT: usize = 65;
 
@@ -46,12 +48,13 @@ pub fn pays<S: Simd>(simd: S, left: &Matrix, columns: usize) -> bool {
 pub fn multiply<S: Simd>(simd: S, left: &Matrix, product: &Product, out: &mut [f32]) -> Result<()> {
     let (right, lanes, width) = (product.right, S::F32_LANES, tile::width::<S>());
     let (depth, columns) = (right.rows, right.columns);
-    let block_depth = (SMALL_MATRIX / (MAX_VECTORS * lanes)).min(64);
     let is_in_place = right.has_vector_rows(lanes)
         && right.row_stride <= MAX_VECTORS * lanes
         && right.row_stride.is_multiple_of(lanes);
     let panels = columns.div_ceil(width);
     let spans = panels.div_ceil(MAX_VECTORS * lanes / width);
+    let block_floats = if has_large_caches() { LARGE_BLOCK } else { SMALL_MATRIX };
+    let block_depth = (block_floats / (panels.div_ceil(spans) * width) / 8 * 8).min(64);
     let mut masks = [0; GROUP_ROWS];
 
     for group in parts(left.rows, GROUP_ROWS, 8) {

@@ -147,9 +147,7 @@ impl Slot {
 }
 
 fn pending_gradients(parameters: &[Variable]) -> Found {
-    let pending =
-        |parameter: &Variable| parameter.pending_grad().filter(|_| parameter.requires_grad());
-    parameters.iter().map(|parameter| pending(parameter).map(|grad| grad.value())).collect()
+    parameters.iter().map(Variable::grad_to_follow).collect()
 }
 
 fn check_finite(gradients: &[Option<Tensor>]) -> Result<()> {

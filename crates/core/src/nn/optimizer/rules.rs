@@ -87,8 +87,7 @@ impl Step<'_> {
             _ => (1.0, weight_decay),
         };
         // Both bias corrections are folded into the rate and epsilon.
-        let [first, second] =
-            [beta1, beta2].map(|beta| 1.0 - beta.powi(self.number.try_into().unwrap_or(i32::MAX)));
+        let [first, second] = [beta1, beta2].map(|beta| self.bias_correction(beta));
         let [rate, eps] =
             [learning_rate / first, eps].map(|size| T::from_f64(size * second.sqrt()));
         let [shrink, decay, beta1, beta2, new1, new2] =
@@ -108,7 +107,15 @@ impl Step<'_> {
             if let [_, squares, largest] = moments.as_mut_slice() {
                 *largest = largest.larger(*squares);
             }
-            arithmetic.multiply_add(-rate, mean / (moments[N - 1].sqrt() + eps), value)
+            arithmetic.multiply_add(-rate, mean / (arithmetic.root(moments[N - 1]) + eps), value)
+        }
+    }
+
+    /// 1 − βⁿ. The power is slow, and is left out once it is too small to count.
+    fn bias_correction(&self, beta: f64) -> f64 {
+        match self.number as f64 * (1.0 - beta) > 40.0 {
+            true => 1.0,
+            false => 1.0 - libm::pow(beta, self.number as f64),
         }
     }
 
