@@ -164,7 +164,10 @@ pub fn vectorized_with<T: Element, R>(work: impl FnOnce(Arithmetic) -> R) -> R {
 
         #[inline(always)]
         fn with_simd<S: Simd>(self, _: S) -> R {
-            (self.0)(Arithmetic { can_fuse: is_hardware::<S>(), has_slow_roots: S::F32_LANES == 16 })
+            (self.0)(Arithmetic {
+                can_fuse: is_hardware::<S>(),
+                has_slow_roots: S::F32_LANES == 16,
+            })
         }
     }
     match const { matches!(T::DTYPE, super::DType::Float32) } {

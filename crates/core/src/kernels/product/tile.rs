@@ -131,13 +131,16 @@ impl Pass<'_> {
         assert!((rows - 1) * self.out_stride + self.columns <= self.out.len());
         assert!(!matches!(self.start, Start::Bias(bias) if bias.len() < self.columns));
 
-        let spread: [u32; MAX_DEPTH];
+        let mut spread;
         let offsets = match self.left {
             Left::Gathered(gathered) => gathered.columns,
             Left::Strided(matrix) if matrix.column_stride == 1 => &CONSECUTIVE[..depth],
             Left::Strided(matrix) => {
                 let stride = u32::try_from(matrix.column_stride).expect("tensors are smaller");
-                spread = std::array::from_fn(|index| (index as u32).wrapping_mul(stride));
+                spread = [0; MAX_DEPTH];
+                for (offset, index) in spread[..depth].iter_mut().zip(0..) {
+                    *offset = stride * index;
+                }
                 &spread[..depth]
             }
         };

@@ -113,10 +113,8 @@ impl Step<'_> {
 
     /// 1 − βⁿ. The power is slow, and is left out once it is too small to count.
     fn bias_correction(&self, beta: f64) -> f64 {
-        match self.number as f64 * (1.0 - beta) > 40.0 {
-            true => 1.0,
-            false => 1.0 - libm::pow(beta, self.number as f64),
-        }
+        let steps = self.number as f64;
+        if steps * (1.0 - beta) > 40.0 { 1.0 } else { 1.0 - beta.powf(steps) }
     }
 
     fn rms_prop<T: Real, const N: usize>(&self) -> impl Fn(Arithmetic, T, T, &mut [T; N]) -> T {
