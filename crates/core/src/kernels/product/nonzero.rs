@@ -3,6 +3,7 @@
 /// Bit `i` is set unless `values[i]` is zero. Takes up to 64 values.
 #[inline(always)]
 pub fn mask<S: pulp::Simd>(_: S, values: &[f32]) -> u64 {
+    #[cfg_attr(not(target_arch = "x86_64"), allow(unused_mut))]
     let (mut mask, mut done) = (0, 0);
     #[cfg(target_arch = "x86_64")]
     if crate::kernels::isa::is_hardware::<S>() {
