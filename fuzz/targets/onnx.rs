@@ -32,7 +32,7 @@ const OPS: &str = "Add:xx Mul:xf Div:ii Mod:ii Pow:xf Sum:xxx Where:ixx Equal:xx
     Slice:xssss Transpose:x:perm Shape:x:start,end Cast:x:to ReduceSum:xs ReduceMax:x ArgMax:x:axis \
     TopK:xi:axis CumSum:xi Trilu:xi EyeLike:x:k DepthToSpace:x:blocksize NonMaxSuppression:ffi \
     Softmax:x:axis LayerNormalization:xff:axis BatchNormalization:xffff InstanceNormalization:xff \
-    RotaryEmbedding:xff:num_heads,rotary_embedding_dim DequantizeLinear:if:axis ReverseSequence:xi Dropout:xf \
+    RotaryEmbedding:xffi:num_heads,rotary_embedding_dim DequantizeLinear:if:axis ReverseSequence:xi Dropout:xf \
     Relu:x Erf:x Sigmoid:x Identity:x Selu:x Mish:x";
 const LISTS: &str = "pads strides dilations output_padding kernel_shape shape perm";
 const EQUATIONS: &str = "ij,jk->ik i,j->ij ...i,...j->...ij ij,kl ii,ii->i ab,ab-> ...,...";

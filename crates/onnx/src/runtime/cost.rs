@@ -274,6 +274,15 @@ impl Cost {
                 let slice = product(call.shape(0).into_iter().skip(indexed as usize));
                 call.count(1) / depth.max(1.0) * slice
             }
+            // These two make room before they check that it fits their first input.
+            "TopK" => {
+                let k = call.list(1, "").first().map_or(call.number("k", 1), |k| k.abs());
+                first.max(first / at(&call.shape(0), node.int("axis", -1)) * k)
+            }
+            "RotaryEmbedding" => {
+                let row = |cache: usize| call.count(cache) / at(&call.shape(cache), 0);
+                call.counts().fold(row(1).max(row(2)) * call.count(3), f64::max)
+            }
             "GridSample" => at(&call.shape(0), 1) * call.count(1),
             "Split" | "SplitToSequence" => {
                 let parts = at(&call.shape(0), node.int("axis", 0)).max(call.count(1));
