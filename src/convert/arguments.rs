@@ -7,7 +7,7 @@ use godot::meta::error::ConvertError;
 use godot::meta::shape::GodotShape;
 use godot::prelude::*;
 use noggin_core::tensor::Dims;
-use noggin_core::{Result, bail, ensure, error};
+use noggin_core::{Error, Result, bail, ensure, error};
 use smallvec::SmallVec;
 
 use crate::script;
@@ -127,11 +127,13 @@ pub fn callable(value: &Variant) -> Result<Callable> {
 }
 
 pub fn object<T: GodotClass>(value: &Variant) -> Result<Gd<T>> {
-    value.try_to().map_err(|_| {
-        let class = T::class_id().to_string();
-        let article = if class.starts_with(['A', 'E', 'I', 'O']) { "an" } else { "a" };
-        error!("got {}; give {article} {class}", describe(value))
-    })
+    value.try_to().map_err(|_| wrong_class::<T>(value))
+}
+
+pub fn wrong_class<T: GodotClass>(value: &Variant) -> Error {
+    let class = T::class_id().to_string();
+    let article = if class.starts_with(['A', 'E', 'I', 'O']) { "an" } else { "a" };
+    error!("got {}; give {article} {class}", describe(value))
 }
 
 /// Lends a flat list of numbers, without copying it if it is a `PackedFloat32Array`.

@@ -2,6 +2,7 @@
 //! `[[1, 2], [3, 4]]` into `[0, 0]` without a word.
 
 mod arguments;
+mod direct;
 mod image;
 mod json;
 mod nested;
@@ -10,6 +11,7 @@ mod tensors;
 pub use arguments::{
     Optional, bytes, callable, count, counts, describe, integers, list, object, text, with_floats,
 };
+pub use direct::{variant_of, with_instance};
 pub use image::{from_image, to_image};
 pub use json::{copy_user_data, from_user_data, to_user_data};
 pub use nested::{from_packed, nested, packed, packed_copy, resized, to_nested};

@@ -5,7 +5,8 @@ use godot::prelude::*;
 use noggin_core::nn::NamedTensors;
 use noggin_core::{DType, Result, Tensor as Value, bail, error};
 
-use super::{describe, list, nested, object};
+use super::arguments::wrong_class;
+use super::{describe, list, nested, with_instance};
 use crate::tensor::Tensor;
 
 /// In the order of the `Tensor` class's constants.
@@ -23,7 +24,7 @@ pub fn dtype_code(dtype: DType) -> i64 {
 /// A `Tensor` object's value, with its history.
 #[inline]
 pub fn tensor(value: &Variant) -> Result<Value> {
-    object::<Tensor>(value)?.bind().operand()
+    with_instance(value, Tensor::operand).unwrap_or_else(|| Err(wrong_class::<Tensor>(value)))
 }
 
 fn tensor_or_numbers(value: &Variant, dtype: DType) -> Result<Value> {
@@ -50,15 +51,15 @@ pub fn exact(value: &Variant) -> Result<Value> {
 /// The second operand of an op on `first`, whose dtype plain numbers follow.
 #[inline]
 pub fn operand_beside(first: &Value, value: &Variant) -> Result<Value> {
+    if let Some(operand) = with_instance(value, Tensor::operand) {
+        return operand;
+    }
     match value.get_type() {
         VariantType::BOOL => first.number(u8::from(value.to::<bool>())),
         VariantType::INT => first.number(value.to::<i64>()),
         VariantType::FLOAT => first.number(value.to::<f64>()),
         VariantType::OBJECT | VariantType::NIL | VariantType::STRING => {
-            match value.try_to::<Gd<Tensor>>() {
-                Ok(tensor) => tensor.bind().operand(),
-                Err(_) => bail!("got {}; give a Tensor or a number", describe(value)),
-            }
+            bail!("got {}; give a Tensor or a number", describe(value))
         }
         _ => nested(value, first.dtype().or_float()),
     }

@@ -8,7 +8,7 @@ use noggin_core::{DType, Error, Result, Tensor as Value, Variable, bail, ensure,
 
 use super::latest::{Side, remembered};
 use super::script_layer::attach_derivative;
-use super::{History, takes_packed_arrays};
+use super::{History, Passed, takes_packed_arrays};
 use crate::convert::{self, Optional};
 use crate::layers::with_builtin;
 use crate::report::attempt;
@@ -126,7 +126,8 @@ pub fn set_grad_funcs(tensor: &Tensor, steps: &Variant) -> Result<()> {
         .map(|step| step_of(&step))
         .collect::<Result<Vec<_>>>()?;
     let graph = steps.iter().try_fold(None, |earlier, step| extended(earlier, step).map(Some))?;
-    set_history(tensor, graph, History::default().then(steps.into_iter().map(Shared).collect()))
+    let passed = Passed::Layers(steps.into_iter().map(Shared).collect());
+    set_history(tensor, graph, History::default().then(passed))
 }
 
 #[godot_api(secondary)]
@@ -138,7 +139,8 @@ impl Tensor {
         attempt("Tensor.add_grad_func", || {
             let step = step_of(&layer)?;
             let graph = extended(recorded(self.variable()?), &step)?;
-            let history = self.history.lock().clone().then([Shared(step)].into());
+            let history =
+                self.history.lock().clone().then(Passed::Object(Shared(step.to_variant())));
             set_history(self, Some(graph), history)
         });
     }

@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::sync::Arc;
 
+use godot::obj::WithBaseField;
 use godot::prelude::*;
 use noggin_core::nn::{Module, Observer, Spec};
 use noggin_core::tensor::no_grad;
@@ -66,7 +67,12 @@ pub fn set_latest(layer: &LayerState, side: Side, values: &PackedFloat32Array) {
 }
 
 /// A tensor for a tensor, and a packed array for any array.
-pub fn forward_either(call: &str, layer: &LayerState, x: &Variant, this: Gd<Object>) -> Variant {
+pub fn forward_either(
+    call: &str,
+    layer: &LayerState,
+    x: &Variant,
+    this: &impl WithBaseField,
+) -> Variant {
     if x.get_type().ord() < VariantType::ARRAY.ord() {
         return attempt::<Gd<Tensor>>(call, || layer.forward(x, this)).to_variant();
     }

@@ -226,7 +226,7 @@ macro_rules! layer_class {
             /// Returns this layer's output for a [Tensor], with or without a batch axis.
             #[func]
             fn forward(&self, x: Variant) -> Gd<$crate::tensor::Tensor> {
-                $crate::report::attempt(concat!(stringify!($Class), ".forward"), || self.state.forward(&x, self.to_gd().upcast()))
+                $crate::report::attempt(concat!(stringify!($Class), ".forward"), || self.state.forward(&x, self))
             }
         }
     };
@@ -237,7 +237,7 @@ macro_rules! layer_class {
             /// flat array instead, it returns a [PackedFloat32Array], as in G-Mind.
             #[func]
             fn forward(&self, x: Variant) -> Variant {
-                $crate::gmind::forward_either(concat!(stringify!($Class), ".forward"), &self.state, &x, self.to_gd().upcast())
+                $crate::gmind::forward_either(concat!(stringify!($Class), ".forward"), &self.state, &x, self)
             }
         }
     };

@@ -1,5 +1,6 @@
 //! What every built-in layer object holds and does.
 
+use godot::obj::WithBaseField;
 use godot::prelude::*;
 use noggin_core::formats::Archive;
 use noggin_core::nn::{Module, Spec};
@@ -42,8 +43,8 @@ impl LayerState {
         self.module()?.set_spec(spec)
     }
 
-    pub fn forward(&self, x: &Variant, this: Gd<Object>) -> Result<Gd<Tensor>> {
-        gmind::forward_with_history(self.module()?, x, || [script::Shared(this)].into())
+    pub fn forward(&self, x: &Variant, this: &impl WithBaseField) -> Result<Gd<Tensor>> {
+        gmind::forward_with_history(self.module()?, x, || gmind::Passed::of(this))
     }
 
     pub fn parameters(&self) -> Result<Array<Gd<Tensor>>> {

@@ -176,7 +176,9 @@ impl Sequential {
     #[func]
     fn forward(&self, x: Variant) -> Gd<Tensor> {
         self.attempt("Sequential.forward", || {
-            gmind::forward_with_history(self.module()?, &x, || self.objects())
+            gmind::forward_with_history(self.module()?, &x, || {
+                gmind::Passed::Layers(self.objects())
+            })
         })
     }
 

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use godot::obj::WithBaseField;
 use godot::prelude::*;
 use noggin_core::nn::{Criterion, Loss};
 use noggin_core::{Error, Result, Tensor as Value, bail, ensure};
 use parking_lot::Mutex;
 
 use crate::convert;
-use crate::gmind::{self, LatestLoss};
+use crate::gmind::{self, LatestLoss, Passed};
 use crate::properties::shared_setters;
 use crate::report::{Invalid, attempt};
 use crate::script::{self, Shared};
@@ -18,11 +19,11 @@ fn forward(
     loss: Loss,
     prediction: &Variant,
     target: &Variant,
-    this: Gd<Object>,
+    this: &impl WithBaseField,
 ) -> Result<Gd<Tensor>> {
     gmind::with_history(
         prediction,
-        || [Shared(this)].into(),
+        || Passed::of(this),
         |prediction| loss.loss(prediction, &convert::operand_beside(prediction, target)?),
     )
 }
@@ -47,7 +48,7 @@ macro_rules! loss_class {
             /// Returns the average loss, as a tensor of one value.
             #[func]
             fn forward(&self, prediction: Variant, target: Variant) -> Gd<Tensor> {
-                attempt(concat!(stringify!($Class), ".forward"), || forward($loss, &prediction, &target, self.to_gd().upcast()))
+                attempt(concat!(stringify!($Class), ".forward"), || forward($loss, &prediction, &target, self))
             }
         }
     };
@@ -142,9 +143,7 @@ impl HuberLoss {
     /// Returns the average loss, as a tensor of one value. Both must have the same shape.
     #[func]
     fn forward(&self, prediction: Variant, target: Variant) -> Gd<Tensor> {
-        attempt("HuberLoss.forward", || {
-            forward(self.loss()?, &prediction, &target, self.to_gd().upcast())
-        })
+        attempt("HuberLoss.forward", || forward(self.loss()?, &prediction, &target, self))
     }
 
     #[func]
@@ -203,7 +202,7 @@ impl MSELoss {
         attempt("MSELoss.forward", || {
             gmind::with_history(
                 &prediction,
-                || [Shared(self.to_gd().upcast())].into(),
+                || Passed::of(self),
                 |prediction| {
                     let target = convert::operand_beside(prediction, &target)?;
                     let loss = Loss::MeanSquared.loss(prediction, &target)?;

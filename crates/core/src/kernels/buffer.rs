@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use bytemuck::Pod;
 use triomphe::Arc;
@@ -21,8 +22,17 @@ struct Block {
     lines: Vec<Line>,
     /// These numbers as a packed matrix, kept until they next change.
     panels: OnceLock<Panels>,
+    /// How often such a matrix was wanted since they last changed.
+    requests: AtomicU32,
     /// Set by a writer that can tell without looking, until they next change.
     is_known_finite: bool,
+}
+
+impl Block {
+    #[cold]
+    fn forget_panels(&mut self) {
+        self.panels.take();
+    }
 }
 
 /// Free blocks, by the logarithm of their size.
@@ -73,7 +83,8 @@ impl Buffer {
             bail!("there is not enough memory for {} MB", bytes >> 20);
         }
         lines.resize(count, Line([0; 64]));
-        Ok(Self(Some(Arc::new(Block { lines, panels: OnceLock::new(), is_known_finite: false }))))
+        let (panels, requests) = Default::default();
+        Ok(Self(Some(Arc::new(Block { lines, panels, requests, is_known_finite: false }))))
     }
 
     #[inline]
@@ -101,8 +112,10 @@ impl Buffer {
     #[inline]
     pub fn slice_mut<T: Pod>(&mut self) -> &mut [T] {
         let block = self.block_mut();
-        block.panels.take();
-        block.is_known_finite = false;
+        if block.panels.get().is_some() {
+            block.forget_panels();
+        }
+        (block.requests, block.is_known_finite) = Default::default();
         bytemuck::cast_slice_mut(&mut block.lines)
     }
 
@@ -111,6 +124,7 @@ impl Buffer {
         self.0.as_mut().and_then(Arc::get_mut).expect("only an owner writes")
     }
 
+    #[inline]
     pub fn is_known_finite(&self) -> bool {
         self.block().is_known_finite
     }
@@ -124,15 +138,25 @@ impl Buffer {
     pub fn panels(&self) -> &OnceLock<Panels> {
         &self.block().panels
     }
+
+    /// Counts a wish for `panels`, and returns how many came before it.
+    pub fn request_panels(&self) -> u32 {
+        self.block().requests.fetch_add(1, Relaxed)
+    }
 }
 
 impl Drop for Buffer {
     #[inline]
     fn drop(&mut self) {
-        let is_reusable = self.is_unique() && self.panels().get().is_none();
-        if let Some(block) = self.0.take().filter(|_| is_reusable) {
-            // This fails only while the thread ends, and then frees the block.
-            let _ = POOL.try_with(|pool| pool.borrow_mut().keep(block));
+        if let Some(block) = self.0.take().filter(Arc::is_unique) {
+            recycle(block);
         }
+    }
+}
+
+fn recycle(block: Arc<Block>) {
+    if block.panels.get().is_none() {
+        // This fails only while the thread ends, and then frees the block.
+        let _ = POOL.try_with(|pool| pool.borrow_mut().keep(block));
     }
 }

@@ -1,96 +1,170 @@
 //! The fast way through dense layers and activations: from slice to slice, a few rows at a time,
 //! so that values never leave the cache between layers.
 
-use super::Spec;
-use super::plan::{Op, Plan};
+use std::cell::Cell;
+
+use super::module::{Budget, Edition};
+use super::{Body, Module, Spec, publication};
 use crate::kernels::product::{Matrix, Product, Start};
-use crate::kernels::{Buffer, has_large_caches};
+use crate::kernels::{Buffer, Unary, has_large_caches};
 use crate::tensor::element_count;
-use crate::{Result, threads};
+use crate::{Result, Tensor, Variable, threads};
 
 /// Rows per pass when all weights stay in the cache, and when each pass must fetch them again.
 const ROWS_WITH_FEW_WEIGHTS: usize = 48;
 const ROWS_WITH_MANY_WEIGHTS: usize = 96;
 const ROWS_WITH_LARGE_CACHES: usize = 144;
 const FEW_WEIGHTS: usize = 64 << 10;
+/// A call of up to this many multiplications is brief enough for a writer to wait for it.
+const BRIEF: usize = 1 << 20;
 
-pub(super) struct Chain<'a> {
-    plan: &'a Plan,
+/// Emptied, but with its capacity, so that the next snapshot allocates nothing.
+type Snapshot = Vec<[Tensor; 2]>;
+thread_local!(static SPARE: Cell<Snapshot> = const { Cell::new(Vec::new()) });
+
+struct Link {
+    weight: Variable,
+    bias: Variable,
+    activation: Option<Unary>,
+}
+
+/// It holds a model's variables and not their values, so only an edit of its layers outdates it.
+#[derive(Default)]
+pub(super) struct Chain {
+    /// Empty unless the model is dense layers that fit each other, each with at most one activation.
+    links: Vec<Link>,
+    /// Of every module in the model.
+    editions: Vec<Edition>,
     inputs: usize,
     outputs: usize,
     widest: usize,
     weights: usize,
 }
 
-impl<'a> Chain<'a> {
-    /// `None` unless the plan is dense layers that fit each other, each with at most one activation.
-    #[inline]
-    pub fn of(plan: &'a Plan, inputs: usize) -> Option<Self> {
-        let mut chain = Self { plan, inputs, outputs: inputs, widest: 0, weights: 0 };
-        let mut follows_dense = false;
-        for step in &plan.steps {
-            match step.op {
-                Op::Builtin(Spec::Dense { in_features, out_features })
-                    if in_features == chain.outputs =>
-                {
-                    chain.outputs = out_features;
-                    chain.widest = chain.widest.max(out_features);
-                    chain.weights += in_features * out_features;
-                    follows_dense = true;
+impl Chain {
+    pub fn of(model: &Module) -> Result<Self> {
+        let (mut chain, mut fits, mut follows_dense) = (Self::default(), true, false);
+        model.walk(0, &mut Budget::default(), &mut |_, state| {
+            chain.editions.push(state.edition.clone());
+            match &state.body {
+                Body::Sequence(_) => {}
+                Body::Custom(_) => fits = false,
+                Body::Builtin { spec, tensors } => {
+                    fits = fits && chain.add(spec, tensors, follows_dense);
+                    follows_dense = matches!(spec, Spec::Dense { .. });
                 }
-                Op::Builtin(Spec::Dropout { .. }) => follows_dense = false,
-                _ if follows_dense && step.activation().is_some() => follows_dense = false,
-                _ => return None,
             }
+            Ok(())
+        })?;
+        Ok(if fits { chain } else { Self { editions: chain.editions, ..Self::default() } })
+    }
+
+    /// Returns false if the layer has no place in a chain.
+    fn add(&mut self, spec: &Spec, tensors: &[Variable], follows_dense: bool) -> bool {
+        match (spec, tensors, self.links.last_mut()) {
+            (&Spec::Dense { in_features, out_features }, [weight, bias], last) => {
+                if last.is_none() {
+                    self.inputs = in_features;
+                } else if in_features != self.outputs {
+                    return false;
+                }
+                self.outputs = out_features;
+                self.widest = self.widest.max(out_features);
+                self.weights += in_features * out_features;
+                let (weight, bias) = (weight.clone(), bias.clone());
+                self.links.push(Link { weight, bias, activation: None });
+                true
+            }
+            (Spec::Dropout { .. }, ..) => true,
+            (_, _, Some(last)) if follows_dense => {
+                last.activation = spec.activation();
+                last.activation.is_some()
+            }
+            _ => false,
         }
-        (chain.weights > 0).then_some(chain)
     }
 
     #[inline]
-    pub fn run<'out>(
-        &self,
-        inputs: &[f32],
-        rows: usize,
-        output: impl FnOnce(usize) -> Result<&'out mut [f32]>,
-    ) -> Result<()> {
-        let out = output(element_count(&[rows, self.outputs])?)?;
+    pub fn is_current(&self) -> bool {
+        !self.editions.is_empty() && self.editions.iter().all(Edition::is_current)
+    }
+
+    #[inline]
+    pub fn takes(&self, width: usize) -> bool {
+        !self.links.is_empty() && width == self.inputs
+    }
+
+    #[inline]
+    pub fn output_count(&self, rows: usize) -> Result<usize> {
+        element_count(&[rows, self.outputs])
+    }
+
+    pub fn run(&self, inputs: &[f32], rows: usize, out: &mut [f32]) -> Result<()> {
         let most = match (self.weights <= FEW_WEIGHTS, has_large_caches()) {
             (true, false) => ROWS_WITH_FEW_WEIGHTS,
             (false, false) => ROWS_WITH_MANY_WEIGHTS,
             (_, true) => ROWS_WITH_LARGE_CACHES,
         };
-        if rows <= most + most / 2 {
-            return self.pass(inputs, rows, out);
+        let (is_one_pass, work) = (rows <= most + most / 2, rows.saturating_mul(self.weights));
+        if (is_one_pass && work <= BRIEF)
+            && let Some(done) = publication::undisturbed(|| self.pass(None, inputs, rows, out))
+        {
+            return done;
         }
-        let threads = threads::worth(rows.saturating_mul(self.weights));
-        let passes = rows.div_ceil(most).next_multiple_of(threads);
-        let share = rows.div_ceil(passes).next_multiple_of(6);
-        let jobs = inputs.chunks(share * self.inputs).zip(out.chunks_mut(share * self.outputs));
-        threads::for_each(threads, jobs, |(inputs, out)| {
-            self.pass(inputs, inputs.len() / self.inputs, out)
+        self.with_snapshot(|snapshot| {
+            if is_one_pass {
+                return self.pass(Some(snapshot), inputs, rows, out);
+            }
+            let threads = threads::worth(work);
+            let passes = rows.div_ceil(most).next_multiple_of(threads);
+            let share = rows.div_ceil(passes).next_multiple_of(6);
+            let jobs = inputs.chunks(share * self.inputs).zip(out.chunks_mut(share * self.outputs));
+            threads::for_each(threads, jobs, |(inputs, out)| {
+                self.pass(Some(snapshot), inputs, inputs.len() / self.inputs, out)
+            })
         })
     }
 
-    fn pass(&self, inputs: &[f32], rows: usize, out: &mut [f32]) -> Result<()> {
-        let Plan { steps, tensors } = self.plan;
+    fn with_snapshot<R>(&self, run: impl FnOnce(&Snapshot) -> R) -> R {
+        let mut snapshot = SPARE.try_with(Cell::take).unwrap_or_default();
+        let steady = publication::steady();
+        snapshot.extend(self.links.iter().map(|link| [link.weight.value(), link.bias.value()]));
+        drop(steady);
+        let result = run(&snapshot);
+        snapshot.clear();
+        let _ = SPARE.try_with(|spare| spare.set(snapshot));
+        result
+    }
+
+    /// Without a snapshot, each layer reads its variables under their locks.
+    fn pass(
+        &self,
+        snapshot: Option<&Snapshot>,
+        inputs: &[f32],
+        rows: usize,
+        out: &mut [f32],
+    ) -> Result<()> {
         let half = element_count(&[rows, self.widest])?.next_multiple_of(16);
         let mut scratch = Buffer::for_floats(2 * half)?;
         let (mut from, mut to) = scratch.slice_mut::<f32>().split_at_mut(half);
-        for (index, step) in steps.iter().enumerate() {
-            let [weight, bias] = &tensors[step.tensors.clone()] else { continue };
-            let (width, depth) = (weight.shape()[0], weight.shape()[1]);
-            let left =
-                Matrix::new(if step.tensors.start == 0 { inputs } else { from }, rows, depth);
-            let product = Product::new(left, weight.matrix().transposed())
-                .skipping_zeros()
-                .packed(weight.panels(rows)?)
-                .plus(Start::Bias(bias.values()))
-                .then(steps.get(index + 1).and_then(|next| next.activation()));
-            product.write(if step.tensors.end == tensors.len() {
-                out
-            } else {
-                &mut to[..rows * width]
-            })?;
+        for (index, link) in self.links.iter().enumerate() {
+            let from_here = if index == 0 { inputs } else { &*from };
+            let to_here = if index + 1 == self.links.len() { &mut *out } else { &mut *to };
+            let mut apply = |weight: &Tensor, bias: &Tensor| {
+                let right = weight.matrix().transposed();
+                let [depth, width] = right.size();
+                let left = Matrix::new(from_here, rows, depth);
+                Product::new(left, right)
+                    .skipping_zeros()
+                    .packed(weight.panels_for(&left, &right)?)
+                    .plus(Start::Bias(bias.values()))
+                    .then(link.activation)
+                    .write(&mut to_here[..rows * width])
+            };
+            match snapshot {
+                Some(snapshot) => apply(&snapshot[index][0], &snapshot[index][1]),
+                None => link.weight.inspect(|weight| link.bias.inspect(|bias| apply(weight, bias))),
+            }?;
             std::mem::swap(&mut from, &mut to);
         }
         Ok(())

@@ -103,8 +103,7 @@ fn mean_squared(prediction: &Tensor, target: &Tensor) -> Result<Tensor> {
     Ok(mean.record("mse_loss", [prediction, target], |_| {
         move |gradient, needed| {
             let factor = gradient.item()? * 2.0 / count;
-            let mut of_prediction = errors.clone();
-            of_prediction.scale_in_place(factor)?;
+            let of_prediction = errors.scaled(factor)?;
             let of_target = wanted(needed[1], || of_prediction.neg())?;
             Ok([Some(of_prediction), of_target])
         }

@@ -1,10 +1,12 @@
 //! A layer, or a list of layers, that many owners and threads can share and edit.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use parking_lot::{Mutex, RwLock};
 
 use super::Spec;
+use super::chain::Chain;
 use crate::limits::{MAX_ELEMENTS, MAX_LAYERS, MAX_NESTING};
 use crate::random::{self, Generator};
 use crate::{Result, Tensor, Variable, ensure};
@@ -30,16 +32,35 @@ pub enum Body {
     Custom(Arc<dyn CustomLayer>),
 }
 
+/// Stands for one body of a module, until that is replaced.
+#[derive(Clone, Default)]
+pub(super) struct Edition {
+    is_replaced: Arc<AtomicBool>,
+}
+
+impl Edition {
+    #[inline]
+    pub fn is_current(&self) -> bool {
+        !self.is_replaced.load(Relaxed)
+    }
+}
+
 pub(super) struct State {
     pub body: Body,
+    pub edition: Edition,
     /// Off, no Dropout in it drops anything.
     pub training: bool,
     pub observer: Option<Arc<dyn Observer>>,
 }
 
+struct Shared {
+    state: RwLock<State>,
+    chain: RwLock<Chain>,
+}
+
 /// Clones are the same module.
 #[derive(Clone)]
-pub struct Module(Arc<RwLock<State>>);
+pub struct Module(Arc<Shared>);
 
 /// Keeps a walk over nested lists within the limits, which editing an inner list can pass.
 #[derive(Default)]
@@ -59,7 +80,8 @@ impl Budget {
 
 impl From<Body> for Module {
     fn from(body: Body) -> Self {
-        Self(Arc::new(RwLock::new(State { body, training: true, observer: None })))
+        let state = State { body, edition: Edition::default(), training: true, observer: None };
+        Self(Arc::new(Shared { state: state.into(), chain: RwLock::default() }))
     }
 }
 
@@ -128,7 +150,31 @@ impl Module {
 
     #[inline]
     pub(super) fn read<R>(&self, look: impl FnOnce(&State) -> R) -> R {
-        look(&self.0.read_recursive())
+        look(&self.0.state.read_recursive())
+    }
+
+    /// Lends the model's chain, which is made anew after an edit. Nobody ever waits for its lock
+    /// while it is lent.
+    #[inline]
+    pub(super) fn with_chain<R>(&self, run: impl FnOnce(&Chain) -> Result<R>) -> Result<R> {
+        let (kept, mut fresh) = (self.0.chain.try_read().filter(|kept| kept.is_current()), None);
+        let result = run(match &kept {
+            Some(kept) => kept,
+            None => fresh.insert(Chain::of(self)?),
+        });
+        if let Some(fresh) = fresh {
+            self.keep_chain(fresh);
+        }
+        result
+    }
+
+    /// Returns the one that is left over.
+    #[cold]
+    fn keep_chain(&self, mut chain: Chain) -> Chain {
+        if let Some(mut kept) = self.0.chain.try_write() {
+            std::mem::swap(&mut *kept, &mut chain);
+        }
+        chain
     }
 
     pub fn body(&self) -> Body {
@@ -166,10 +212,15 @@ impl Module {
         )
     }
 
+    /// Returns what to drop once no lock is held, since a script's layer may run code as it is freed.
+    fn replace_body(&self, body: Body) -> impl Sized {
+        let mut state = self.0.state.write();
+        std::mem::take(&mut state.edition).is_replaced.store(true, Relaxed);
+        (std::mem::replace(&mut state.body, body), self.keep_chain(Chain::default()))
+    }
+
     fn set_body(&self, body: Body) {
-        let old = std::mem::replace(&mut self.0.write().body, body);
-        // After the lock is free, since a script's layer may run code as it is freed.
-        drop(old);
+        drop(self.replace_body(body));
     }
 
     /// Makes this built-in layer a new `spec`, with its present tensors if their shapes still fit.
@@ -210,7 +261,7 @@ impl Module {
                 Ok(())
             })?;
         }
-        let old = std::mem::replace(&mut self.0.write().body, Body::Sequence(layers));
+        let old = self.replace_body(Body::Sequence(layers));
         drop(editing);
         drop(old);
         Ok(())
@@ -245,7 +296,7 @@ impl Module {
     }
 
     pub fn set_training(&self, training: bool) {
-        self.0.write().training = training;
+        self.0.state.write().training = training;
     }
 
     pub fn observer(&self) -> Option<Arc<dyn Observer>> {
@@ -253,6 +304,6 @@ impl Module {
     }
 
     pub fn set_observer(&self, observer: Arc<dyn Observer>) {
-        self.0.write().observer = Some(observer);
+        self.0.state.write().observer = Some(observer);
     }
 }

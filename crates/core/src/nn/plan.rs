@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::layer::{Context, apply, has_batch_axis};
 use super::module::Budget;
-use super::{Body, CustomLayer, Module, Observer, Spec, chain, publication};
+use super::{Body, CustomLayer, Module, Observer, Spec, publication};
 use crate::kernels::Unary;
 use crate::limits::check_room;
 use crate::tensor::no_grad;
@@ -36,21 +36,21 @@ pub fn row_width(inputs: &[f32], rows: usize) -> Result<Option<usize>> {
     Ok(count.checked_div(rows))
 }
 
-pub(super) enum Op {
+enum Op {
     Builtin(Spec),
     Custom(Arc<dyn CustomLayer>),
 }
 
-pub(super) struct Step {
-    pub op: Op,
-    pub tensors: Range<usize>,
+struct Step {
+    op: Op,
+    tensors: Range<usize>,
     training: bool,
     observer: Option<Arc<dyn Observer>>,
 }
 
 impl Step {
     #[inline]
-    pub fn activation(&self) -> Option<Unary> {
+    fn activation(&self) -> Option<Unary> {
         match &self.op {
             Op::Builtin(spec) => spec.activation(),
             Op::Custom(_) => None,
@@ -59,9 +59,9 @@ impl Step {
 }
 
 #[derive(Default)]
-pub(super) struct Plan {
-    pub steps: Vec<Step>,
-    pub tensors: Vec<Tensor>,
+struct Plan {
+    steps: Vec<Step>,
+    tensors: Vec<Tensor>,
 }
 
 #[derive(Clone, Copy)]
@@ -180,8 +180,21 @@ impl Module {
         rows: usize,
         output: impl FnOnce(usize) -> Result<&'out mut [f32]>,
     ) -> Result<()> {
-        let count = inputs.len();
         let Some(width) = row_width(inputs, rows)? else { return output(0).map(drop) };
+        let left_over = self.with_chain(|chain| match chain.takes(width) {
+            true => chain.run(inputs, rows, output(chain.output_count(rows)?)?).map(|()| None),
+            false => Ok(Some(output)),
+        })?;
+        left_over.map_or(Ok(()), |output| self.predict_by_plan(inputs, [rows, width], output))
+    }
+
+    fn predict_by_plan<'out>(
+        &self,
+        inputs: &[f32],
+        [rows, width]: [usize; 2],
+        output: impl FnOnce(usize) -> Result<&'out mut [f32]>,
+    ) -> Result<()> {
+        let count = inputs.len();
         Plan::with(self, Mode { training: false, tracked: false, observed: false }, |plan| {
             if let Some(Op::Builtin(Spec::Dense { in_features, .. })) =
                 plan.steps.first().map(|s| &s.op)
@@ -195,9 +208,6 @@ impl Module {
                     count == needed,
                     "got {count} values, but {rows} rows of {in_features} make {needed}"
                 );
-            }
-            if let Some(chain) = chain::Chain::of(plan, width) {
-                return chain.run(inputs, rows, output);
             }
             let batch = Tensor::from_slice(inputs, &[rows, width])?;
             let results = evaluating(|| plan.run(&batch, Some(true)))?.flat::<f32>()?;

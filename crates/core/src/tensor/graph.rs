@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
-use super::layout::dims;
+use super::shape::dims;
 use super::{Dims, Tensor, Variable};
 use crate::{DType, Result, deep_drop};
 
@@ -19,6 +19,7 @@ pub fn is_recording() -> bool {
 }
 
 /// Runs `work` with this thread recording no graph.
+#[inline]
 pub fn no_grad<R>(work: impl FnOnce() -> R) -> R {
     let _restore = scopeguard::guard(RECORDING.replace(false), |outer| RECORDING.set(outer));
     work()
@@ -64,6 +65,7 @@ pub(super) struct Rule<Function: ?Sized = Derivative> {
 }
 
 /// Computes a gradient only if its input needs one.
+#[inline]
 pub fn wanted(needed: bool, gradient: impl FnOnce() -> Result<Tensor>) -> Result<Option<Tensor>> {
     needed.then(gradient).transpose()
 }

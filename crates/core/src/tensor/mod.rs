@@ -11,6 +11,7 @@ mod graph;
 mod layout;
 mod make;
 mod ops;
+mod shape;
 mod strided;
 mod variable;
 
@@ -21,9 +22,9 @@ use graph::Origin;
 pub(crate) use graph::wanted;
 pub use graph::{is_recording, no_grad};
 use layout::Layout;
-pub use layout::{Dims, element_count, position};
 use ndarray::{ArrayViewD, IxDyn, ShapeBuilder};
 pub use ops::{Cell, Logical, Reduction};
+pub use shape::{Dims, element_count, position};
 pub use variable::Variable;
 
 use crate::kernels::product::{Matrix, Panels};
@@ -66,7 +67,7 @@ impl Tensor {
 
     #[inline]
     pub fn shape(&self) -> &[usize] {
-        &self.layout.shape
+        self.layout.shape()
     }
 
     #[inline]
@@ -86,7 +87,7 @@ impl Tensor {
 
     /// Checks an axis, which counts from the end if negative. A 0-d tensor has axes 0 and -1.
     pub fn axis(&self, axis: i64) -> Result<usize> {
-        layout::axis_among(axis, self.rank().max(1), self.shape())
+        shape::axis_among(axis, self.rank().max(1), self.shape())
     }
 
     /// The same values with no history.
@@ -119,17 +120,23 @@ impl Tensor {
     pub fn values_mut<T: Element>(&mut self) -> Result<&mut [T]> {
         assert_eq!(self.dtype, T::DTYPE);
         if !(self.buffer.is_unique() && self.layout.is_dense()) {
-            let copy = self.copy_as(self.layout.packed()?)?;
-            (self.buffer, self.layout) = (copy.buffer, copy.layout);
+            self.unshare()?;
         }
         Ok(&mut self.buffer.slice_mut()[self.layout.offset..][..self.layout.count()])
+    }
+
+    #[cold]
+    fn unshare(&mut self) -> Result<()> {
+        let copy = self.copy_as(self.layout.packed()?)?;
+        (self.buffer, self.layout) = (copy.buffer, copy.layout);
+        Ok(())
     }
 
     fn view<T: Element>(&self) -> ArrayViewD<'_, T> {
         let view = match self.count() {
             0 => ArrayViewD::from_shape(self.shape(), &[]),
             _ => {
-                let shape = IxDyn(self.shape()).strides(IxDyn(&self.layout.strides));
+                let shape = IxDyn(self.shape()).strides(IxDyn(self.layout.strides()));
                 ArrayViewD::from_shape(shape, self.storage())
             }
         };
@@ -139,7 +146,7 @@ impl Tensor {
     /// A rank-2 f32 tensor as an operand of the kernels.
     #[inline]
     pub(crate) fn matrix(&self) -> Matrix<'_> {
-        let Layout { shape, strides, .. } = &self.layout;
+        let (shape, strides) = (self.layout.shape(), self.layout.strides());
         Matrix::strided(self.storage(), [shape[0], shape[1]], [strides[0], strides[1]])
     }
 
@@ -147,15 +154,29 @@ impl Tensor {
     /// until the weights change.
     #[inline]
     pub(crate) fn panels(&self, rows: usize) -> Result<Option<&Panels>> {
-        let (matrix, kept) = (self.matrix().transposed(), self.buffer.panels());
-        if !Panels::would_help(rows, &matrix) {
-            return Ok(None);
+        Panels::would_help(rows, &self.matrix().transposed()).then(|| self.packed()).transpose()
+    }
+
+    /// `panels`, which a single row gets too once the weights have stayed the same for a while.
+    /// `right` is this tensor, transposed.
+    #[inline]
+    pub(crate) fn panels_for(&self, left: &Matrix, right: &Matrix) -> Result<Option<&Panels>> {
+        /// About as many calls as it takes to repay the packing.
+        const PATIENCE: u32 = 32;
+        let kept = self.buffer.panels().get();
+        let pays = kept.is_none()
+            && (Panels::would_help(left.size()[0], right)
+                || Panels::would_help_one(left, right) && self.buffer.request_panels() >= PATIENCE);
+        if pays { self.packed().map(Some) } else { Ok(kept) }
+    }
+
+    fn packed(&self) -> Result<&Panels> {
+        let kept = self.buffer.panels();
+        match kept.get() {
+            Some(panels) => Ok(panels),
+            // Another thread may be faster, with the same result.
+            None => Panels::new(&self.matrix().transposed()).map(|new| kept.get_or_init(|| new)),
         }
-        if kept.get().is_none() {
-            // Another thread may have been faster, with the same result.
-            let _ = kept.set(Panels::new(&matrix)?);
-        }
-        Ok(kept.get())
     }
 
     /// Broadcasts into new storage with the dense `layout`.
@@ -167,10 +188,10 @@ impl Tensor {
 
     /// Broadcasts `source` over a part of this tensor's storage, which must not be shared.
     fn write_part(&mut self, part: &Layout, source: &Self) -> Result<()> {
-        let from = source.layout.expanded(&part.shape)?;
+        let from = source.layout.expanded(part.shape())?;
         with_element!(self.dtype, T => {
             let to = &mut self.buffer.slice_mut::<T>()[part.offset..];
-            strided::copy(&part.shape, source.storage(), &from.strides, to, &part.strides);
+            strided::copy(part.shape(), source.storage(), from.strides(), to, part.strides());
         });
         Ok(())
     }

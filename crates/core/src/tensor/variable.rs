@@ -196,7 +196,7 @@ impl Variable {
         self.inspect(|value| {
             let (shape, given) = (value.shape(), gradient.shape());
             ensure!(
-                shape == given,
+                shape.iter().eq(given),
                 "a gradient of shape {given:?} does not fit a tensor of {shape:?}"
             );
             Ok(())

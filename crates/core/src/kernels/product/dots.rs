@@ -4,7 +4,7 @@
 use pulp::Simd;
 
 use super::Matrix;
-use super::tile::load;
+use super::vectors::{load, totals};
 
 const COLUMNS_AT_ONCE: usize = 8;
 
@@ -30,32 +30,33 @@ fn add_columns<S: Simd, const N: usize>(
 ) {
     let (depth, lanes) = (left.columns, S::F32_LANES);
     let whole = depth / lanes * lanes;
-    let columns: [&[f32]; N] =
-        std::array::from_fn(|index| &right.data[(first + index) * right.column_stride..][..depth]);
+    let mut columns = [right.data; N];
+    for (index, column) in columns.iter_mut().enumerate() {
+        *column = &right.data[(first + index) * right.column_stride..][..depth];
+    }
     for index in 0..left.rows {
         let row = &left.data[index * left.row_stride..][..depth];
-        let mut totals = [0.0; N];
-        if whole > 0 {
-            let mut sums = [simd.splat_f32s(0.0); N];
-            for at in (0..whole).step_by(lanes) {
-                // SAFETY: the row and the columns have `depth` values, at least `at + lanes`.
-                let vector = |values: &[f32]| unsafe {
-                    load::<S, 1>(simd, values.as_ptr().add(at), lanes)[0]
-                };
-                for (sum, column) in sums.iter_mut().zip(columns) {
-                    *sum = simd.mul_add_e_f32s(vector(row), vector(column), *sum);
+        let mut sums = [simd.splat_f32s(0.0); N];
+        macro_rules! add_terms {
+            ($at:expr, $count:expr) => {
+                // SAFETY: the row and the columns have `depth` values, at least `at + count`.
+                unsafe {
+                    let [values] = load(simd, row.as_ptr().add($at), $count);
+                    for (sum, column) in sums.iter_mut().zip(columns) {
+                        let [factors] = load(simd, column.as_ptr().add($at), $count);
+                        *sum = simd.mul_add_e_f32s(values, factors, *sum);
+                    }
                 }
-            }
-            for (total, sum) in totals.iter_mut().zip(sums) {
-                *total = simd.reduce_sum_f32s(sum);
-            }
+            };
         }
-        for at in whole..depth {
-            for (total, column) in totals.iter_mut().zip(columns) {
-                *total += row[at] * column[at];
-            }
+        for vector in 0..depth / lanes {
+            add_terms!(vector * lanes, lanes);
         }
-        for (out, total) in out[index * right.columns + first..].iter_mut().zip(totals) {
+        if whole < depth {
+            add_terms!(whole, depth % lanes);
+        }
+        let out = &mut out[index * right.columns + first..][..N];
+        for (out, total) in out.iter_mut().zip(totals(simd, sums)) {
             *out += total;
         }
     }

@@ -7,23 +7,30 @@ mod blocked;
 mod dots;
 mod nonzero;
 mod operands;
+mod outer;
 mod panels;
 mod row;
 mod sparse;
 #[cfg(test)]
 mod tests;
 mod tile;
+mod vectors;
 
 pub use operands::{Gathered, Left, Matrix};
 pub use panels::Panels;
 use pulp::{Simd, WithSimd};
+use row::Row;
 
-use super::Unary;
 use super::isa::dispatch;
+use super::{Buffer, Unary, transpose};
 use crate::{Result, threads};
 
 /// Up to this many rows, transposing the right side would cost more than it saves.
 const MAX_DOT_ROWS: usize = 5;
+/// From this many terms, filling the lanes repays transposing the result.
+const MIN_SWAPPED_DEPTH: usize = 24;
+/// In the widest vector of any instruction set.
+const MOST_LANES: usize = 16;
 
 /// What the product is added to.
 #[derive(Clone, Copy)]
@@ -36,6 +43,7 @@ pub enum Start<'a> {
 }
 
 impl Start<'_> {
+    #[inline]
     fn skip_columns(self, count: usize) -> Self {
         match self {
             Self::Bias(bias) => Self::Bias(&bias[count..]),
@@ -101,7 +109,20 @@ impl<'a> Product<'a> {
     }
 
     /// Fills `out`, row by row.
+    #[inline]
     pub fn write(&self, out: &mut [f32]) -> Result<()> {
+        // The call for every frame takes the shortest way.
+        if let Left::Strided(left @ Matrix { rows: 1, column_stride: 1, .. }) = &self.left
+            && (left.columns > 0 && self.right.rows > 0 && self.right.columns > 1)
+            && self.right.has_vector_rows(MOST_LANES)
+        {
+            dispatch(Row { inputs: &left.data[..left.columns], product: self, out });
+            return Ok(());
+        }
+        self.write_any(out)
+    }
+
+    fn write_any(&self, out: &mut [f32]) -> Result<()> {
         let ([rows, depth], columns) = (self.left.size(), self.right.columns);
         assert!(depth == self.right.rows && out.len() == rows * columns);
         assert!(!matches!(self.start, Start::Bias(bias) if bias.len() < columns));
@@ -140,13 +161,13 @@ impl<'a> Product<'a> {
     }
 }
 
-/// A column times a row: the weights' gradient for one sample.
-#[inline(always)]
-fn outer(column: &Matrix, row: &[f32], out: &mut [f32]) {
-    for (index, out) in out.chunks_exact_mut(row.len()).enumerate() {
-        let factor = column.data[index * column.row_stride];
-        out.iter_mut().zip(row).for_each(|(out, value)| *out = factor * value);
-    }
+/// The gradient of a layer with few outputs would leave most lanes idle, so it is found transposed.
+fn with_sides_swapped(left: &Matrix, right: &Matrix, out: &mut [f32]) -> Result<()> {
+    let mut buffer = Buffer::for_floats(out.len())?;
+    let swapped = &mut buffer.slice_mut()[..out.len()];
+    Product::new(right.transposed(), left.transposed()).write(swapped)?;
+    transpose(swapped, left.rows, [right.columns, left.rows], out, right.columns);
+    Ok(())
 }
 
 struct Job<'a>(&'a Product<'a>, &'a mut [f32]);
@@ -171,14 +192,14 @@ impl WithSimd for Job<'_> {
                 && matches!(start, Start::Zero)
             {
                 let swapped = Product::new(weights, samples).then(product.activation);
-                row::multiply(simd, &weights.data[..weights.columns], &swapped, out);
+                dispatch(Row { inputs: &weights.data[..weights.columns], product: &swapped, out });
                 return Ok(());
             }
         }
         match &product.left {
             Left::Strided(left) if left.column_stride == 1 => {
                 if left.rows == 1 && right.has_vector_rows(S::F32_LANES) {
-                    row::multiply(simd, &left.data[..left.columns], product, out);
+                    dispatch(Row { inputs: &left.data[..left.columns], product, out });
                     return Ok(());
                 }
                 if left.rows <= MAX_DOT_ROWS && right.row_stride == 1 && right.column_stride != 1 {
@@ -192,7 +213,15 @@ impl WithSimd for Job<'_> {
         }
         if let Left::Strided(left) = &product.left {
             if left.columns == 1 && right.column_stride == 1 && matches!(start, Start::Zero) {
-                outer(left, &right.data[..right.columns], out);
+                outer::multiply(simd, left, &right.data[..right.columns], out);
+                product.activate(out);
+                return Ok(());
+            }
+            if (left.row_stride == 1 && left.column_stride != 1)
+                && (2 * right.columns <= S::F32_LANES && left.rows >= 2 * S::F32_LANES)
+                && (left.columns >= MIN_SWAPPED_DEPTH && matches!(start, Start::Zero))
+            {
+                with_sides_swapped(left, right, out)?;
                 product.activate(out);
                 return Ok(());
             }

@@ -29,7 +29,15 @@ impl<'a> Matrix<'a> {
 
     #[inline]
     pub fn transposed(self) -> Self {
-        Self::strided(self.data, [self.columns, self.rows], [self.column_stride, self.row_stride])
+        let Self { data, rows: columns, columns: rows, .. } = self;
+        let row_stride = if rows > 1 { self.column_stride } else { 0 };
+        let column_stride = if columns > 1 { self.row_stride } else { 1 };
+        Self { data, rows, columns, row_stride, column_stride }
+    }
+
+    #[inline]
+    pub fn size(&self) -> [usize; 2] {
+        [self.rows, self.columns]
     }
 
     pub(super) fn part(self, rows: Range<usize>, columns: Range<usize>) -> Self {
@@ -38,6 +46,7 @@ impl<'a> Matrix<'a> {
     }
 
     /// Whether each row can be read as whole vectors of `lanes`.
+    #[inline]
     pub(super) fn has_vector_rows(&self, lanes: usize) -> bool {
         let end = (self.rows - 1) * self.row_stride + self.columns.next_multiple_of(lanes);
         self.column_stride == 1 && end <= self.data.len()
@@ -73,6 +82,7 @@ pub enum Left<'a> {
 }
 
 impl<'a> From<Matrix<'a>> for Left<'a> {
+    #[inline]
     fn from(matrix: Matrix<'a>) -> Self {
         Self::Strided(matrix)
     }
@@ -85,9 +95,10 @@ impl<'a> From<Gathered<'a>> for Left<'a> {
 }
 
 impl Left<'_> {
+    #[inline]
     pub(super) fn size(&self) -> [usize; 2] {
         match self {
-            Self::Strided(matrix) => [matrix.rows, matrix.columns],
+            Self::Strided(matrix) => matrix.size(),
             Self::Gathered(gathered) => [gathered.rows.len(), gathered.columns.len()],
         }
     }

@@ -1,5 +1,7 @@
 //! The right side of a product, copied into the order in which tiles read it.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use pulp::{Simd, WithSimd};
 
 use super::{Matrix, tile};
@@ -9,12 +11,15 @@ use crate::kernels::{Buffer, transpose};
 
 /// Up to this many floats stay in the first-level cache however they are laid out.
 pub const SMALL_MATRIX: usize = 6144;
+/// More floats than this overflow a small second-level cache.
+const LARGE_MATRIX: usize = 128 << 10;
 
 /// Strips as wide as a tile, one after another, each row by row.
 pub struct Panels {
     buffer: Buffer,
     width: usize,
     source: [usize; 5],
+    is_backwards: AtomicBool,
 }
 
 fn identity(matrix: &Matrix) -> [usize; 5] {
@@ -29,12 +34,31 @@ impl Panels {
         rows > 1 && right.rows * right.columns > SMALL_MATRIX
     }
 
+    /// Whether it speeds up a single row. Behind many zeros, weights are better skipped in place.
+    #[inline]
+    pub(super) fn would_help_row(inputs: &[f32], right: &Matrix) -> bool {
+        let zeros = || inputs.iter().filter(|input| **input == 0.0).count();
+        right.rows * right.columns > LARGE_MATRIX && zeros() <= inputs.len() / 8
+    }
+
+    /// Whether `left` is a single row that it speeds up.
+    #[inline]
+    pub fn would_help_one(left: &Matrix, right: &Matrix) -> bool {
+        (left.rows, left.column_stride) == (1, 1)
+            && Self::would_help_row(&left.data[..left.columns], right)
+    }
+
     pub fn new(matrix: &Matrix) -> Result<Self> {
         dispatch(Pack(matrix))
     }
 
     pub(super) fn are_of(&self, matrix: &Matrix) -> bool {
         self.source == identity(matrix)
+    }
+
+    /// True and false by turns.
+    pub(super) fn turn_around(&self) -> bool {
+        self.is_backwards.fetch_not(Relaxed)
     }
 
     /// The part from `row` and `column` on; the column must start a panel.
@@ -76,7 +100,7 @@ impl WithSimd for Pack<'_> {
                 out,
             );
         }
-        Ok(Panels { buffer, width, source: identity(self.0) })
+        Ok(Panels { buffer, width, source: identity(self.0), is_backwards: false.into() })
     }
 }
 

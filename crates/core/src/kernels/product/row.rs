@@ -1,11 +1,12 @@
 //! One row times a matrix: the call for every frame. Reading the weights is most of its cost, so
 //! it reads them in order, and not at all behind an input of zero.
 
-use pulp::Simd;
+use pulp::{Simd, WithSimd};
 
 use super::nonzero::{self, Bits};
-use super::tile::{CONSECUTIVE, MAX_DEPTH, load, relu, store};
-use super::{Matrix, Product, Start};
+use super::tile::{self, MAX_DEPTH};
+use super::vectors::{load, relu, store};
+use super::{Matrix, Panels, Product, Start};
 use crate::kernels::Unary;
 
 /// Sums in flight: enough to keep the multipliers busy.
@@ -13,48 +14,111 @@ const VECTORS: usize = 8;
 /// Rows read side by side: few enough for the prefetcher to follow.
 const STREAMS: usize = 12;
 
-/// The right side must have vector rows.
-#[inline(always)]
-pub fn multiply<S: Simd>(simd: S, inputs: &[f32], product: &Product, out: &mut [f32]) {
-    let (right, depth) = (product.right, inputs.len());
-    assert!(
-        right.has_vector_rows(S::F32_LANES) && (right.rows, right.columns) == (depth, out.len())
-    );
-    let has_relu = product.activation == Some(Unary::Relu);
-    if out.len() <= VECTORS * S::F32_LANES && depth <= MAX_DEPTH {
-        let terms = Terms { inputs, indices: &CONSECUTIVE[..depth], right };
-        terms.add(simd, product.start, has_relu, out);
-    } else {
-        product.start.write(out, right.columns);
-        let mut indices = [0; MAX_DEPTH];
-        for (part, values) in inputs.chunks(MAX_DEPTH).enumerate() {
-            let mut count = 0;
-            for (block, values) in values.chunks(64).enumerate() {
-                let all = u64::MAX >> (64 - values.len());
-                for index in
-                    Bits(if product.skips_zeros { nonzero::mask(simd, values) } else { all })
-                {
-                    indices[count % MAX_DEPTH] = (part * MAX_DEPTH + block * 64 + index) as u32;
-                    count += 1;
-                }
+/// `inputs` times the product's right side, which must have vector rows.
+pub struct Row<'a> {
+    pub inputs: &'a [f32],
+    pub product: &'a Product<'a>,
+    pub out: &'a mut [f32],
+}
+
+impl WithSimd for Row<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Self { inputs, product, out } = self;
+        let (right, size) = (&product.right, [inputs.len(), out.len()]);
+        assert!(right.has_vector_rows(S::F32_LANES) && right.size() == size);
+        let has_relu = product.activation == Some(Unary::Relu);
+        if let Some(panels) = product.panels.filter(|_| Panels::would_help_row(inputs, right)) {
+            by_panels(simd, inputs, panels, product.start, out);
+        } else if out.len() <= VECTORS * S::F32_LANES {
+            let terms = Terms { inputs, chosen: Chosen::Found(product.skips_zeros), right };
+            terms.add(simd, product.start, has_relu, out);
+            if has_relu {
+                return;
             }
-            for indices in indices[..count].chunks(STREAMS) {
-                Terms { inputs, indices, right }.add(simd, Start::Output, false, out);
-            }
+        } else {
+            by_streams(simd, inputs, product, out);
         }
-        return product.activate(out);
-    }
-    if !has_relu {
         product.activate(out);
     }
 }
 
-/// The rows at `indices`, each times its input.
+/// A bit for each of up to 64 inputs whose term is to be added.
+#[inline(always)]
+fn wanted<S: Simd>(simd: S, values: &[f32], skips_zeros: bool) -> Bits {
+    Bits(if skips_zeros { nonzero::mask(simd, values) } else { u64::MAX >> (64 - values.len()) })
+}
+
+/// For rows too wide for the registers.
+#[inline(always)]
+fn by_streams<S: Simd>(simd: S, inputs: &[f32], product: &Product, out: &mut [f32]) {
+    product.start.write(out, out.len());
+    let mut indices = [0; MAX_DEPTH];
+    for (part, values) in inputs.chunks(MAX_DEPTH).enumerate() {
+        let mut count = 0;
+        for (block, values) in values.chunks(64).enumerate() {
+            for index in wanted(simd, values, product.skips_zeros) {
+                indices[count % MAX_DEPTH] = (part * MAX_DEPTH + block * 64 + index) as u32;
+                count += 1;
+            }
+        }
+        for indices in indices[..count].chunks(STREAMS) {
+            let terms = Terms { inputs, chosen: Chosen::Listed(indices), right: &product.right };
+            terms.add(simd, Start::Output, false, out);
+        }
+    }
+}
+
+/// For weights that overflow the second-level cache. Every other call takes the panels backwards,
+/// and so starts with those that the last call left there.
+#[inline(always)]
+fn by_panels<S: Simd>(simd: S, inputs: &[f32], panels: &Panels, start: Start, out: &mut [f32]) {
+    let (lanes, per_panel, width) = (S::F32_LANES, tile::vectors::<S>(), tile::width::<S>());
+    let (span, is_backwards) = (VECTORS * lanes, panels.turn_around());
+    let spans = out.len().div_ceil(span);
+    for turn in 0..spans {
+        let first = span * if is_backwards { spans - 1 - turn } else { turn };
+        let (used, weights) = (span.min(out.len() - first), panels.part(0, first));
+        assert!(weights.covers::<S>(inputs.len(), used) && weights.row_stride == width);
+        let mut sums = [simd.splat_f32s(0.0); VECTORS];
+        let floats = &mut bytemuck::cast_slice_mut(&mut sums)[..used];
+        floats.copy_from_slice(&out[first..][..used]);
+        start.skip_columns(first).write(floats, used);
+        let (mut running, mut first_row) = (sums, [weights.data.as_ptr(); VECTORS]);
+        // Vectors past the last column read the first one again, and are thrown away.
+        for (vector, pointer) in first_row.iter_mut().enumerate().take(used.div_ceil(lanes)) {
+            let offset = vector / per_panel * weights.panel_stride + vector % per_panel * lanes;
+            *pointer = pointer.wrapping_add(offset);
+        }
+        for (term, input) in inputs.iter().enumerate() {
+            if *input != 0.0 {
+                for (sum, first) in running.iter_mut().zip(first_row) {
+                    // SAFETY: `covers` checked these vectors in all rows.
+                    let [weight] = unsafe { load(simd, first.add(term * width), lanes) };
+                    *sum = simd.mul_add_e_f32s(simd.splat_f32s(*input), weight, *sum);
+                }
+            }
+        }
+        sums = running;
+        out[first..][..used].copy_from_slice(&bytemuck::cast_slice(&sums)[..used]);
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Chosen<'a> {
+    Listed(&'a [u32]),
+    /// All inputs or, if set, those that are not zero.
+    Found(bool),
+}
+
+/// Some of the right side's rows, each times its input.
 #[derive(Clone, Copy)]
 struct Terms<'a> {
     inputs: &'a [f32],
-    indices: &'a [u32],
-    right: Matrix<'a>,
+    chosen: Chosen<'a>,
+    right: &'a Matrix<'a>,
 }
 
 impl Terms<'_> {
@@ -87,19 +151,35 @@ impl Terms<'_> {
     ) {
         let last_lanes = out.len() - (V - 1) * S::F32_LANES;
         // SAFETY: `out` and the bias are sliced to `V` vectors less the unused lanes. Every index
-        // is below the number of inputs and rows, and `multiply` checked that rows are whole vectors.
+        // is below the number of inputs and rows, and `Row` checked that rows are whole vectors.
         unsafe {
             let mut sums = match start {
                 Start::Zero => [simd.splat_f32s(0.0); V],
                 Start::Bias(bias) => load(simd, bias[..out.len()].as_ptr(), last_lanes),
                 Start::Output => load(simd, out.as_ptr(), last_lanes),
             };
-            let first = self.right.data.as_ptr().add(column);
-            for &index in self.indices {
-                let input = simd.splat_f32s(*self.inputs.get_unchecked(index as usize));
-                let row = first.add(index as usize * self.right.row_stride);
-                for (sum, weight) in sums.iter_mut().zip(load::<S, V>(simd, row, S::F32_LANES)) {
-                    *sum = simd.mul_add_e_f32s(input, weight, *sum);
+            let (first, stride) = (self.right.data.as_ptr().add(column), self.right.row_stride);
+            macro_rules! add_term {
+                ($index:expr) => {
+                    let input = simd.splat_f32s(*self.inputs.get_unchecked($index));
+                    let weights = load::<S, V>(simd, first.add($index * stride), S::F32_LANES);
+                    for (sum, weight) in sums.iter_mut().zip(weights) {
+                        *sum = simd.mul_add_e_f32s(input, weight, *sum);
+                    }
+                };
+            }
+            match self.chosen {
+                Chosen::Listed(indices) => {
+                    for &index in indices {
+                        add_term!(index as usize);
+                    }
+                }
+                Chosen::Found(skips_zeros) => {
+                    for (block, values) in self.inputs.chunks(64).enumerate() {
+                        for index in wanted(simd, values, skips_zeros) {
+                            add_term!(block * 64 + index);
+                        }
+                    }
                 }
             }
             if has_relu {

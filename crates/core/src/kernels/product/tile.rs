@@ -2,8 +2,8 @@
 
 use pulp::{Simd, WithSimd};
 
+use super::vectors::{load, relu, store};
 use super::{Left, Matrix, Start};
-use crate::kernels::isa::is_hardware;
 
 pub const ROWS: usize = 6;
 /// The most terms that one pass adds, and the most if the left side's rows are contiguous.
@@ -11,7 +11,7 @@ pub const MAX_DEPTH: usize = 512;
 pub const MAX_CONSECUTIVE_DEPTH: usize = 1024;
 
 /// 0, 1, 2...: the offsets within a contiguous row.
-pub static CONSECUTIVE: [u32; MAX_CONSECUTIVE_DEPTH] = {
+static CONSECUTIVE: [u32; MAX_CONSECUTIVE_DEPTH] = {
     let (mut offsets, mut index) = ([0; MAX_CONSECUTIVE_DEPTH], 0);
     while index < MAX_CONSECUTIVE_DEPTH {
         offsets[index] = index as u32;
@@ -61,66 +61,6 @@ pub struct Pass<'a> {
     pub relu: bool,
     pub out: &'a mut [f32],
     pub out_stride: usize,
-}
-
-/// Reads `V` vectors, of which the last has only `last_lanes` values.
-///
-/// # Safety
-/// That many values must be readable at `from`.
-#[inline(always)]
-pub unsafe fn load<S: Simd, const V: usize>(
-    simd: S,
-    from: *const f32,
-    last_lanes: usize,
-) -> [S::f32s; V] {
-    let mut vectors = [simd.splat_f32s(0.0); V];
-    for (index, vector) in vectors.iter_mut().enumerate() {
-        // SAFETY: the caller vouches for exactly these values.
-        *vector = unsafe {
-            let from = from.add(index * S::F32_LANES);
-            match index + 1 < V || last_lanes == S::F32_LANES {
-                true => from.cast::<S::f32s>().read_unaligned(),
-                false => simd.partial_load_f32s(std::slice::from_raw_parts(from, last_lanes)),
-            }
-        };
-    }
-    vectors
-}
-
-/// The reverse of `load`.
-///
-/// # Safety
-/// That many values must be writable at `to`.
-#[inline(always)]
-pub unsafe fn store<S: Simd, const V: usize>(
-    simd: S,
-    to: *mut f32,
-    last_lanes: usize,
-    vectors: [S::f32s; V],
-) {
-    for (index, vector) in vectors.into_iter().enumerate() {
-        // SAFETY: the caller vouches for exactly these values.
-        unsafe {
-            let to = to.add(index * S::F32_LANES);
-            if index + 1 < V || last_lanes == S::F32_LANES {
-                to.cast::<S::f32s>().write_unaligned(vector);
-            } else {
-                simd.partial_store_f32s(std::slice::from_raw_parts_mut(to, last_lanes), vector);
-            }
-        }
-    }
-}
-
-/// Keeps NaN, which only x86's `max` is sure to, when it comes second.
-#[inline(always)]
-pub fn relu<S: Simd, const V: usize>(simd: S, vectors: &mut [S::f32s; V]) {
-    let zero = simd.splat_f32s(0.0);
-    for vector in vectors {
-        *vector = match cfg!(target_arch = "x86_64") && is_hardware::<S>() {
-            true => simd.max_f32s(zero, *vector),
-            false => simd.select_f32s(simd.less_than_f32s(*vector, zero), zero, *vector),
-        };
-    }
 }
 
 impl Pass<'_> {

@@ -51,8 +51,15 @@ pub fn descend(parameters: &[Variable], learning_rate: f64) -> Result<()> {
     check_finite(&gradients)?;
     for (parameter, gradient) in parameters.iter().zip(gradients) {
         if let Some(gradient) = gradient {
-            parameter
-                .update(|value| Slot::default().advance(Method::Sgd, &settings, value, gradient))?;
+            parameter.update(|value| {
+                Slot::default().advance(
+                    Method::Sgd,
+                    &settings,
+                    &mut Default::default(),
+                    value,
+                    gradient,
+                )
+            })?;
         }
     }
     Ok(())

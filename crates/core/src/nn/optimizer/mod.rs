@@ -8,6 +8,7 @@ mod state;
 use std::collections::HashSet;
 
 pub use clip::{clipping_factor, descend, scale_gradients, squared_gradient_norm};
+use rules::Corrections;
 pub use settings::{Method, Settings};
 use smallvec::SmallVec;
 
@@ -82,12 +83,14 @@ impl Optimizer {
 
     pub fn step_along(&mut self, gradients: Found) -> Result<()> {
         check_finite(&gradients)?;
+        let (method, settings, mut corrections) = (self.method, &self.settings, Default::default());
         for ((parameter, slot), gradient) in
             self.parameters.iter().zip(&mut self.slots).zip(gradients)
         {
             if let Some(gradient) = gradient {
-                parameter
-                    .update(|value| slot.advance(self.method, &self.settings, value, gradient))?;
+                parameter.update(|value| {
+                    slot.advance(method, settings, &mut corrections, value, gradient)
+                })?;
             }
         }
         Ok(())
@@ -96,13 +99,13 @@ impl Optimizer {
     /// `step_along` on copies, which then replace all parameters at once.
     pub fn step_and_publish(&mut self, gradients: Found) -> Result<()> {
         check_finite(&gradients)?;
-        let mut stepped = Vec::new();
+        let (mut stepped, mut corrections) = (Vec::new(), Corrections::default());
         for ((parameter, slot), gradient) in
             self.parameters.iter().zip(&mut self.slots).zip(gradients)
         {
             if let Some(gradient) = gradient {
                 let mut value = parameter.value();
-                slot.advance(self.method, &self.settings, &mut value, gradient)?;
+                slot.advance(self.method, &self.settings, &mut corrections, &mut value, gradient)?;
                 stepped.push((parameter, value));
             }
         }
@@ -115,11 +118,15 @@ impl Slot {
         &mut self,
         method: Method,
         settings: &Settings,
+        corrections: &mut Corrections,
         value: &mut Tensor,
         gradient: Tensor,
     ) -> Result<()> {
-        ensure!(value.shape() == gradient.shape(), "a parameter changed its shape during the step");
-        if self.moments.first().is_some_and(|moment| moment.shape() != value.shape()) {
+        ensure!(
+            value.shape().iter().eq(gradient.shape()),
+            "a parameter changed its shape during the step"
+        );
+        if self.moments.first().is_some_and(|moment| moment.shape().iter().ne(value.shape())) {
             (self.steps, self.moments) = (0, SmallVec::new());
         }
         let (count, had_moments) = (method.moments_in_use(settings), !self.moments.is_empty());
@@ -139,8 +146,8 @@ impl Slot {
                 moments.push(moment.values_mut()?);
             }
             self.steps += 1;
-            let step = rules::Step { method, settings, number: self.steps, had_moments };
-            step.apply(value.values_mut::<T>()?, gradient.values(), &mut moments);
+                        let step = rules::Step { method, settings, number: self.steps, had_moments };
+            step.apply(value.values_mut::<T>()?, gradient.values(), &mut moments, corrections);
         });
         Ok(())
     }

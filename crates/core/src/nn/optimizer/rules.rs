@@ -11,6 +11,24 @@ pub struct Step<'a> {
     pub had_moments: bool,
 }
 
+/// Adam's 1 − βⁿ for both betas. The power is slow, so the parameters of one step share it.
+#[derive(Default)]
+pub struct Corrections {
+    step: u64,
+    factors: [f64; 2],
+}
+
+impl Corrections {
+    fn at(&mut self, step: u64, settings: &Settings) -> [f64; 2] {
+        if std::mem::replace(&mut self.step, step) != step {
+            let is_spent = |beta: f64| step as f64 * (1.0 - beta) > 40.0;
+            self.factors = [settings.beta1, settings.beta2]
+                .map(|beta| if is_spent(beta) { 1.0 } else { 1.0 - beta.powf(step as f64) });
+        }
+        self.factors
+    }
+}
+
 /// Averages of zero gradients decay into denormals, which are slow.
 #[inline(always)]
 fn flushed<T: Real>(average: T) -> T {
@@ -45,7 +63,13 @@ fn sweep<T: Real, const N: usize>(
 }
 
 impl Step<'_> {
-    pub fn apply<T: Real>(&self, values: &mut [T], gradients: &[T], moments: &mut [&mut [T]]) {
+    pub fn apply<T: Real>(
+        &self,
+        values: &mut [T],
+        gradients: &[T],
+        moments: &mut [&mut [T]],
+        corrections: &mut Corrections,
+    ) {
         match (self.method, moments.len()) {
             (Method::Sgd, 0) => sweep(values, gradients, moments, self.sgd::<T, 0>()),
             (Method::Sgd, _) => sweep(values, gradients, moments, self.sgd::<T, 1>()),
@@ -53,10 +77,10 @@ impl Step<'_> {
             (Method::RmsProp, _) => sweep(values, gradients, moments, self.rms_prop::<T, 3>()),
             // The usual case has a loop of its own, whose constants all fit into registers.
             (_, 2) if self.settings.weight_decay == 0.0 => {
-                sweep(values, gradients, moments, self.adam::<T, 2, false>())
+                sweep(values, gradients, moments, self.adam::<T, 2, false>(corrections))
             }
-            (_, 2) => sweep(values, gradients, moments, self.adam::<T, 2, true>()),
-            _ => sweep(values, gradients, moments, self.adam::<T, 3, true>()),
+            (_, 2) => sweep(values, gradients, moments, self.adam::<T, 2, true>(corrections)),
+            _ => sweep(values, gradients, moments, self.adam::<T, 3, true>(corrections)),
         }
     }
 
@@ -80,6 +104,7 @@ impl Step<'_> {
     /// Kingma and Ba 2015, algorithm 1; AdamW is Loshchilov and Hutter 2019, algorithm 2.
     fn adam<T: Real, const N: usize, const DECAYS: bool>(
         &self,
+        corrections: &mut Corrections,
     ) -> impl Fn(Arithmetic, T, T, &mut [T; N]) -> T {
         let Settings { learning_rate, weight_decay, beta1, beta2, eps, .. } = *self.settings;
         let (shrink, decay) = match self.method {
@@ -87,7 +112,7 @@ impl Step<'_> {
             _ => (1.0, weight_decay),
         };
         // Both bias corrections are folded into the rate and epsilon.
-        let [first, second] = [beta1, beta2].map(|beta| self.bias_correction(beta));
+        let [first, second] = corrections.at(self.number, self.settings);
         let [rate, eps] =
             [learning_rate / first, eps].map(|size| T::from_f64(size * second.sqrt()));
         let [shrink, decay, beta1, beta2, new1, new2] =
@@ -109,12 +134,6 @@ impl Step<'_> {
             }
             arithmetic.multiply_add(-rate, mean / (arithmetic.root(moments[N - 1]) + eps), value)
         }
-    }
-
-    /// 1 − βⁿ. The power is slow, and is left out once it is too small to count.
-    fn bias_correction(&self, beta: f64) -> f64 {
-        let steps = self.number as f64;
-        if steps * (1.0 - beta) > 40.0 { 1.0 } else { 1.0 - beta.powf(steps) }
     }
 
     fn rms_prop<T: Real, const N: usize>(&self) -> impl Fn(Arithmetic, T, T, &mut [T; N]) -> T {

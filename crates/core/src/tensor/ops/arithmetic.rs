@@ -62,6 +62,13 @@ impl Tensor {
         self.mul(&self.number(factor)?)
     }
 
+    /// `scale` for a float tensor, recording nothing.
+    pub(crate) fn scaled(&self, factor: f64) -> Result<Self> {
+        with_real!(self.dtype, T => map([self], &|[values]: [&[T]; 1], out: &mut [T]| {
+            out.iter_mut().zip(values).for_each(|(out, value)| *out = value * factor as T);
+        }))
+    }
+
     pub fn shift(&self, addend: f64) -> Result<Self> {
         self.add(&self.number(addend)?)
     }

@@ -43,7 +43,7 @@ fn offsets(sizes: [usize; 3], strides: [usize; 3]) -> Result<Buffer> {
 }
 
 fn unpadded(padded: &Layout, padding: usize) -> Layout {
-    let (height, width) = (padded.shape[1] - 2 * padding, padded.shape[2] - 2 * padding);
+    let (height, width) = (padded.shape()[1] - 2 * padding, padded.shape()[2] - 2 * padding);
     padded.sliced(1, padding, height, 1).sliced(2, padding, width, 1)
 }
 
@@ -61,7 +61,7 @@ impl Patches {
             padded.write_part(&unpadded(&padded.layout, padding), &images)?;
             images = padded;
         }
-        let steps = [0, 1, 2, 3].map(|axis| images.layout.strides[axis]);
+        let steps = [0, 1, 2, 3].map(|axis| images.layout.strides()[axis]);
         let positions = [batch, (tall - kernel) / stride + 1, (wide - kernel) / stride + 1];
         let corners = offsets(positions, [steps[0], steps[1] * stride, steps[2] * stride])?;
         let within = offsets([kernel, kernel, channels], [steps[1], steps[2], steps[3]])?;

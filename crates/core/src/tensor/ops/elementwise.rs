@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use crate::kernels::{DType, Element, vectorized};
 use crate::tensor::Tensor;
-use crate::tensor::layout::{Layout, broadcast, dims};
+use crate::tensor::layout::Layout;
+use crate::tensor::shape::{broadcast, dims};
 use crate::{Result, with_element};
 
 /// Values per call of a kernel when an operand is a single number, repeated.
@@ -28,7 +29,14 @@ pub fn map<T: Element, Out: Element, const N: usize>(
     operands: [&Tensor; N],
     kernel: Kernel<T, Out, N>,
 ) -> Result<Tensor> {
-    let mut shape = dims(operands[0].shape());
+    let first = operands[0];
+    if first.is_dense()
+        && operands.iter().all(|operand| operand.is_arranged_like(first))
+        && first.dtype == T::DTYPE
+    {
+        return apply(operands, first.layout.packed()?, kernel);
+    }
+    let mut shape = dims(first.shape());
     for operand in &operands[1..] {
         shape = broadcast(&shape, operand.shape())?;
     }
@@ -50,7 +58,16 @@ pub fn map<T: Element, Out: Element, const N: usize>(
             *operand = Cow::Owned(operand.arranged(&layout)?);
         }
     }
-    let slices: [&[T]; N] = std::array::from_fn(|index| ready[index].values());
+    apply(std::array::from_fn(|index| &*ready[index]), layout, kernel)
+}
+
+/// Each operand is arranged as `layout` is, or is one chunk of a repeated number.
+fn apply<T: Element, Out: Element, const N: usize>(
+    operands: [&Tensor; N],
+    layout: Layout,
+    kernel: Kernel<T, Out, N>,
+) -> Result<Tensor> {
+    let (slices, count) = (operands.map(Tensor::values::<T>), layout.count());
     let mut result = Tensor::unfilled(layout, Out::DTYPE)?;
     for (index, out) in result.values_mut::<Out>()?.chunks_mut(CHUNK).enumerate() {
         let start = |values: &[T]| if values.len() == count { index * CHUNK } else { 0 };

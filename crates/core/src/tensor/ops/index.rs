@@ -3,7 +3,7 @@
 use std::iter::zip;
 
 use crate::kernels::DType;
-use crate::tensor::layout::position;
+use crate::tensor::position;
 use crate::tensor::{Dims, Tensor};
 use crate::{Result, bail, ensure, with_element, with_real};
 

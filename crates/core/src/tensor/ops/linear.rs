@@ -4,7 +4,8 @@ use crate::kernels::product::{Matrix, Product, Start};
 use crate::kernels::{DType, Number, Unary, reduce};
 use crate::tensor::Tensor;
 use crate::tensor::graph::{tracks, wanted};
-use crate::tensor::layout::dims;
+use crate::tensor::layout::Layout;
+use crate::tensor::shape::dims;
 use crate::{Result, ensure};
 
 impl Tensor {
@@ -20,11 +21,11 @@ impl Tensor {
         let mut shape = dims(own);
         shape[own.len() - 1] = outputs;
         // Weights that are being trained change before a packed copy could pay.
-        let panels = if tracks(&[weight]) { None } else { weight.panels(rows)? };
+        let (left, right) = (Matrix::new(x.storage(), rows, inputs), weight.matrix().transposed());
+        let panels = if tracks(&[weight]) { None } else { weight.panels_for(&left, &right)? };
         let result = Self::build(&shape, |out| {
-            let product =
-                Product::new(x.rows(inputs), weight.matrix().transposed()).skipping_zeros();
-            product.packed(panels).plus(Start::Bias(bias.values())).then(activation).write(out)
+            let product = Product::new(left, right).skipping_zeros().packed(panels);
+            product.plus(Start::Bias(bias.values())).then(activation).write(out)
         })?;
         Ok(result.record("linear", [self, weight, bias], |result| {
             let (weight, activated) = (weight.detach(), activation.map(|op| (op, result.detach())));
@@ -33,7 +34,7 @@ impl Tensor {
                     Some((op, result)) => gradient.through(*op, result)?,
                     None => gradient.row_major()?,
                 };
-                let of_result = gradient.rows(outputs);
+                let of_result = Matrix::new(gradient.storage(), rows, outputs);
                 let of_input = || {
                     Self::product(
                         x.shape(),
@@ -41,8 +42,8 @@ impl Tensor {
                     )
                 };
                 let of_weight = || {
-                    let product =
-                        Product::new(x.rows(inputs).transposed(), of_result).skipping_zeros();
+                    let samples = Matrix::new(x.storage(), rows, inputs).transposed();
+                    let product = Product::new(samples, of_result).skipping_zeros();
                     let mut sums = Self::product(&[inputs, outputs], product)?;
                     // No sum exceeds the product of both sides' norms. With few rows those are
                     // far less to read than the sums, which the optimizer would have to check.
@@ -52,8 +53,7 @@ impl Tensor {
                     {
                         sums.buffer.mark_finite();
                     }
-                    sums.layout.shape.swap(0, 1);
-                    sums.layout.strides.swap(0, 1);
+                    sums.layout = sums.layout.transposed();
                     Ok(sums)
                 };
                 Ok([
@@ -71,6 +71,7 @@ impl Tensor {
         Matrix::new(self.storage(), self.count() / width, width)
     }
 
+    #[inline]
     pub(super) fn product(shape: &[usize], product: Product) -> Result<Self> {
         Self::build(shape, |out| product.write(out))
     }
@@ -79,7 +80,9 @@ impl Tensor {
     pub(super) fn column_sums(&self, width: usize) -> Result<Self> {
         debug_assert_eq!(self.dtype, DType::Float32);
         if self.count() == width {
-            return self.reshape(&[width]);
+            let mut layout = Layout::row_major(&[width])?;
+            layout.offset = self.layout.offset;
+            return Ok(self.with_layout(layout));
         }
         Self::build(&[width], |out| {
             reduce::fold_rows(self.values(), out, 0.0, f32::plus);

@@ -7,7 +7,8 @@ use super::elementwise::promoted;
 use crate::kernels::product::Product;
 use crate::kernels::{DType, Number};
 use crate::tensor::graph::wanted;
-use crate::tensor::layout::{Layout, broadcast};
+use crate::tensor::layout::Layout;
+use crate::tensor::shape::broadcast;
 use crate::tensor::{Dims, Tensor};
 use crate::{Result, ensure};
 
@@ -63,14 +64,14 @@ impl Tensor {
 
     /// The matrix at a flat `index` of this tensor's leading axes, broadcast to `batch`.
     fn matrix_at(&self, batch: &[usize], mut index: usize) -> Self {
-        let Layout { shape, strides, mut offset } = self.layout.clone();
+        let (shape, strides, mut offset) =
+            (self.shape(), self.layout.strides(), self.layout.offset);
         let leading = shape.len() - 2;
         for (axis, size) in (0..leading).rev().zip(batch.iter().rev()) {
             offset += index % size % shape[axis] * strides[axis];
             index /= size;
         }
-        let last_two = |dims: &Dims| Dims::from_slice(&dims[leading..]);
-        self.with_layout(Layout { shape: last_two(&shape), strides: last_two(&strides), offset })
+        self.with_layout(Layout::new(&shape[leading..], &strides[leading..], offset))
     }
 }
 

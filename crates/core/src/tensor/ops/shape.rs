@@ -1,7 +1,8 @@
 //! Ops that rearrange axes. Most give a view, without copying.
 
 use crate::limits::MAX_RANK;
-use crate::tensor::layout::{Layout, axis_among};
+use crate::tensor::layout::Layout;
+use crate::tensor::shape::axis_among;
 use crate::tensor::{Dims, Tensor, element_count};
 use crate::{Result, bail, ensure};
 
@@ -11,11 +12,12 @@ impl Tensor {
         if own == shape {
             return Ok(self.clone());
         }
-        let layout = Layout::row_major(shape)?;
+        let mut layout = Layout::row_major(shape)?;
         let needed = layout.count();
         ensure!(count == needed, "shape {own:?} has {count} values, but {shape:?} holds {needed}");
         let mut result = self.row_major()?;
-        result.layout = Layout { offset: result.layout.offset, ..layout };
+        layout.offset = result.layout.offset;
+        result.layout = layout;
         Ok(result.record_unary("reshape", self, |_| {
             let own = Dims::from_slice(own);
             move |gradient| gradient.reshape(&own)
@@ -82,10 +84,7 @@ impl Tensor {
     pub fn unsqueeze(&self, axis: i64) -> Result<Self> {
         let axis = axis_among(axis, self.rank() + 1, self.shape())?;
         ensure!(self.rank() < MAX_RANK, "a tensor has at most {MAX_RANK} axes");
-        let mut layout = self.layout.clone();
-        layout.shape.insert(axis, 1);
-        layout.strides.insert(axis, 1);
-        let result = self.with_layout(layout);
+        let result = self.with_layout(self.layout.with_axes(|axes| axes.insert(axis, 1)));
         Ok(result
             .record_unary("unsqueeze", self, |_| move |gradient| gradient.squeeze(axis as i64)))
     }
@@ -96,10 +95,7 @@ impl Tensor {
         if self.shape().get(axis) != Some(&1) {
             return Ok(self.clone());
         }
-        let mut layout = self.layout.clone();
-        layout.shape.remove(axis);
-        layout.strides.remove(axis);
-        let result = self.with_layout(layout);
+        let result = self.with_layout(self.layout.with_axes(|axes| _ = axes.remove(axis)));
         Ok(result
             .record_unary("squeeze", self, |_| move |gradient| gradient.unsqueeze(axis as i64)))
     }
