@@ -83,7 +83,7 @@ pub fn root(arithmetic: Arithmetic, x: f32) -> f32 {
     for coefficient in &CORRECTION[1..] {
         correction = arithmetic.multiply_add(correction, error, *coefficient);
     }
-    if x < f32::INFINITY { guess * correction } else { x }
+    guess * correction
 }
 
 #[inline(always)]

@@ -221,3 +221,42 @@ impl Layout {
         Ok(offset)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+    use rand::seq::SliceRandom;
+
+    use super::*;
+
+    /// Each element's place, in row-major order of the indices.
+    fn places(layout: &Layout) -> Vec<usize> {
+        zip(layout.shape(), layout.strides()).fold(vec![0], |places, (size, stride)| {
+            places.iter().flat_map(|place| (0..*size).map(move |at| place + at * stride)).collect()
+        })
+    }
+
+    #[test]
+    fn remembered_answers_match_the_places_of_the_elements() {
+        let mut generator = crate::random::seeded(1);
+        for _ in 0..2000 {
+            let rank = generator.random_range(0..=6);
+            let shape: Dims = (0..rank).map(|_| generator.random_range(1..=3)).collect();
+            let mut axes: Dims = (0..rank).collect();
+            axes.shuffle(&mut generator);
+            let whole = Layout::row_major(&shape).unwrap();
+            let mut layout = if rank == 2 { whole.transposed() } else { whole.permuted(&axes) };
+            if rank > 0 && generator.random() {
+                layout = layout.sliced(axes[0], 0, layout.shape()[axes[0]].div_ceil(2), 2);
+            }
+            let (own, plain) = (places(&layout), Layout::row_major(layout.shape()).unwrap());
+            assert_eq!(layout.count(), own.len());
+            assert_eq!(layout.is_row_major(), own.iter().copied().eq(0..own.len()));
+            assert_eq!(layout.is_dense(), (0..own.len()).all(|place| own.contains(&place)));
+            for other in [&whole, &plain, &layout] {
+                let is_alike = layout.shape() == other.shape() && own == places(other);
+                assert_eq!(layout.has_order_of(other), is_alike);
+            }
+        }
+    }
+}

@@ -161,8 +161,8 @@ impl Tensor {
     /// `right` is this tensor, transposed.
     #[inline]
     pub(crate) fn panels_for(&self, left: &Matrix, right: &Matrix) -> Result<Option<&Panels>> {
-        /// About as many calls as it takes to repay the packing.
-        const PATIENCE: u32 = 32;
+        /// Several times the calls that it takes to repay the packing.
+        const PATIENCE: u32 = 64;
         let kept = self.buffer.panels().get();
         let pays = kept.is_none()
             && (Panels::would_help(left.size()[0], right)

@@ -15,6 +15,8 @@ use crate::kernels::{Buffer, Unary, transpose};
 const BLOCK_DEPTH: usize = 400;
 /// Half of a small second-level cache.
 const BLOCK_FLOATS: usize = 52 << 10;
+/// Half of that cache on a core with AVX-512. A transposed left side is turned once for each block.
+const TURNING_BLOCK_FLOATS: usize = 132 << 10;
 /// Panels go through whole for up to this many rows, and from this many terms.
 const PANEL_ROWS: usize = 144;
 const PANEL_DEPTH: usize = 256;
@@ -51,10 +53,15 @@ pub fn multiply<S: Simd>(simd: S, product: &Product, out: &mut [f32]) -> Result<
     let needs_no_group = matches!(product.activation, None | Some(Unary::Relu))
         && matches!(product.left, Left::Strided(Matrix { column_stride: 1, .. }))
         && columns <= width;
+    let is_transposed =
+        matches!(product.left, Left::Strided(Matrix { row_stride: 1, column_stride: 2.., .. }));
     let (block_depth, block_floats, group_rows) = match (is_by_panel, is_in_place && !is_small) {
         (true, _) => (tile::MAX_CONSECUTIVE_DEPTH, 0, PANEL_ROWS),
         (false, true) => (STREAMED_DEPTH, BLOCK_FLOATS, GROUP_ROWS),
         (false, false) if is_small && needs_no_group => (BLOCK_DEPTH, BLOCK_FLOATS, PANEL_ROWS),
+        (false, false) if is_transposed && S::F32_LANES == 16 => {
+            (BLOCK_DEPTH, TURNING_BLOCK_FLOATS, GROUP_ROWS)
+        }
         (false, false) => (BLOCK_DEPTH, BLOCK_FLOATS, GROUP_ROWS),
     };
     let block_columns = (block_floats / block_depth.min(depth)).max(width);
@@ -73,11 +80,15 @@ pub fn multiply<S: Simd>(simd: S, product: &Product, out: &mut [f32]) -> Result<
                     packed.part(0, 0)
                 }
             };
+            let upcoming = match product.panels {
+                Some(panels) if is_by_panel && terms.len() == depth => panels.panel(span.end),
+                _ => &[],
+            };
             for group in parts(rows, group_rows, 4 * tile::ROWS) {
                 let mut left = product.left.part(group.clone(), terms.clone());
                 let turned;
                 if let Left::Strided(matrix) = left
-                    && (matrix.row_stride == 1 && matrix.column_stride != 1)
+                    && is_transposed
                     && (span.len() >= TURNING_COLUMNS && terms.len() >= STREAMED_DEPTH)
                 {
                     turned = turn(&matrix)?;
@@ -92,6 +103,7 @@ pub fn multiply<S: Simd>(simd: S, product: &Product, out: &mut [f32]) -> Result<
                     relu: activation == Some(Unary::Relu),
                     out: &mut out[span.start..],
                     out_stride: columns,
+                    upcoming,
                 }
                 .run(simd);
                 if span.end == columns && activation.is_some_and(|other| other != Unary::Relu) {

@@ -1,5 +1,6 @@
 //! The right side of a product, copied into the order in which tiles read it.
 
+use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use pulp::{Simd, WithSimd};
@@ -11,8 +12,8 @@ use crate::kernels::{Buffer, transpose};
 
 /// Up to this many floats stay in the first-level cache however they are laid out.
 pub const SMALL_MATRIX: usize = 6144;
-/// More floats than this overflow a small second-level cache.
-const LARGE_MATRIX: usize = 128 << 10;
+/// Floats that overflow a small second-level cache, but of which a large one holds a good share.
+const LARGE_MATRICES: RangeInclusive<usize> = 160 << 10..=1 << 20;
 
 /// Strips as wide as a tile, one after another, each row by row.
 pub struct Panels {
@@ -38,7 +39,7 @@ impl Panels {
     #[inline]
     pub(super) fn would_help_row(inputs: &[f32], right: &Matrix) -> bool {
         let zeros = || inputs.iter().filter(|input| **input == 0.0).count();
-        right.rows * right.columns > LARGE_MATRIX && zeros() <= inputs.len() / 8
+        LARGE_MATRICES.contains(&(right.rows * right.columns)) && zeros() <= inputs.len() / 8
     }
 
     /// Whether `left` is a single row that it speeds up.
@@ -59,6 +60,16 @@ impl Panels {
     /// True and false by turns.
     pub(super) fn turn_around(&self) -> bool {
         self.is_backwards.fetch_not(Relaxed)
+    }
+
+    /// The panel that starts at `column`, which is empty past the last.
+    pub(super) fn panel(&self, column: usize) -> &[f32] {
+        let [_, rows, columns, ..] = self.source;
+        if column < columns {
+            &self.buffer.slice()[column * rows..][..rows * self.width]
+        } else {
+            &[]
+        }
     }
 
     /// The part from `row` and `column` on; the column must start a panel.

@@ -31,7 +31,7 @@ impl WithSimd for Row<'_> {
         assert!(right.has_vector_rows(S::F32_LANES) && right.size() == size);
         let has_relu = product.activation == Some(Unary::Relu);
         if let Some(panels) = product.panels.filter(|_| Panels::would_help_row(inputs, right)) {
-            by_panels(simd, inputs, panels, product.start, out);
+            by_panels(simd, inputs, panels, product, out);
         } else if out.len() <= VECTORS * S::F32_LANES {
             let terms = Terms { inputs, chosen: Chosen::Found(product.skips_zeros), right };
             terms.add(simd, product.start, has_relu, out);
@@ -74,7 +74,14 @@ fn by_streams<S: Simd>(simd: S, inputs: &[f32], product: &Product, out: &mut [f3
 /// For weights that overflow the second-level cache. Every other call takes the panels backwards,
 /// and so starts with those that the last call left there.
 #[inline(always)]
-fn by_panels<S: Simd>(simd: S, inputs: &[f32], panels: &Panels, start: Start, out: &mut [f32]) {
+fn by_panels<S: Simd>(
+    simd: S,
+    inputs: &[f32],
+    panels: &Panels,
+    product: &Product,
+    out: &mut [f32],
+) {
+    let Product { start, skips_zeros, .. } = *product;
     let (lanes, per_panel, width) = (S::F32_LANES, tile::vectors::<S>(), tile::width::<S>());
     let (span, is_backwards) = (VECTORS * lanes, panels.turn_around());
     let spans = out.len().div_ceil(span);
@@ -82,27 +89,26 @@ fn by_panels<S: Simd>(simd: S, inputs: &[f32], panels: &Panels, start: Start, ou
         let first = span * if is_backwards { spans - 1 - turn } else { turn };
         let (used, weights) = (span.min(out.len() - first), panels.part(0, first));
         assert!(weights.covers::<S>(inputs.len(), used) && weights.row_stride == width);
-        let mut sums = [simd.splat_f32s(0.0); VECTORS];
-        let floats = &mut bytemuck::cast_slice_mut(&mut sums)[..used];
-        floats.copy_from_slice(&out[first..][..used]);
-        start.skip_columns(first).write(floats, used);
-        let (mut running, mut first_row) = (sums, [weights.data.as_ptr(); VECTORS]);
+        let (out, mut staged) = (&mut out[first..][..used], [simd.splat_f32s(0.0); VECTORS]);
+        start.skip_columns(first).write(out, used);
+        bytemuck::cast_slice_mut(&mut staged)[..used].copy_from_slice(out);
+        let (mut sums, mut first_row) = (staged, [weights.data.as_ptr(); VECTORS]);
         // Vectors past the last column read the first one again, and are thrown away.
         for (vector, pointer) in first_row.iter_mut().enumerate().take(used.div_ceil(lanes)) {
             let offset = vector / per_panel * weights.panel_stride + vector % per_panel * lanes;
             *pointer = pointer.wrapping_add(offset);
         }
         for (term, input) in inputs.iter().enumerate() {
-            if *input != 0.0 {
-                for (sum, first) in running.iter_mut().zip(first_row) {
+            if *input != 0.0 || !skips_zeros {
+                for (sum, first) in sums.iter_mut().zip(first_row) {
                     // SAFETY: `covers` checked these vectors in all rows.
                     let [weight] = unsafe { load(simd, first.add(term * width), lanes) };
                     *sum = simd.mul_add_e_f32s(simd.splat_f32s(*input), weight, *sum);
                 }
             }
         }
-        sums = running;
-        out[first..][..used].copy_from_slice(&bytemuck::cast_slice(&sums)[..used]);
+        staged = sums;
+        out.copy_from_slice(&bytemuck::cast_slice(&staged)[..used]);
     }
 }
 

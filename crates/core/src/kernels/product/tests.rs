@@ -135,6 +135,66 @@ fn a_row_has_the_same_bits_alone_in_a_batch_and_on_any_thread_count() {
 }
 
 #[test]
+fn a_transposed_left_side_with_few_outputs_matches_a_naive_loop_at_every_width() {
+    Isa::on_each(|| {
+        let mut generator = seeded(3);
+        for (rows, columns) in [16, 32, 45].into_iter().flat_map(|at| (1..=9).map(move |c| (at, c)))
+        {
+            let (a, b) =
+                (numbers(30 * rows, &mut generator), numbers(30 * columns, &mut generator));
+            let mut out = vec![f32::NAN; rows * columns];
+            let left = Matrix::new(&a, 30, rows).transposed();
+            Product::new(left, Matrix::new(&b, 30, columns)).write(&mut out).unwrap();
+            for (at, actual) in out.into_iter().enumerate() {
+                let term = |term| a[term * rows + at / columns] * b[term * columns + at % columns];
+                assert_eq!(actual, (0..30).map(term).sum::<f32>(), "{rows}×{columns}");
+            }
+        }
+    });
+}
+
+#[test]
+fn a_row_has_the_same_bits_from_panels_in_both_directions() {
+    let mut generator = seeded(4);
+    let mut floats = |count| (0..count).map(|_| generator.random::<f32>() - 0.5).collect();
+    for (depth, columns) in [(784, 512), (1300, 131), (600, 333), (5000, 35)] {
+        let (mut a, b, bias): (Vec<_>, Vec<_>, Vec<_>) =
+            (floats(depth), floats(depth * columns + 16), floats(columns));
+        a[7] = 0.0;
+        let (left, right) = (Matrix::new(&a, 1, depth), Matrix::new(&b, depth, columns));
+        assert!(Panels::would_help_one(&left, &right));
+        Isa::on_each(|| {
+            let panels = Panels::new(&right).unwrap();
+            for start in [Start::Zero, Start::Bias(&bias), Start::Output] {
+                let [in_place, there, back] = [None, Some(&panels), Some(&panels)].map(|panels| {
+                    let mut out = vec![0.25; columns];
+                    let product = Product::new(left, right).skipping_zeros().packed(panels);
+                    product.plus(start).then(Some(Unary::Relu)).write(&mut out).unwrap();
+                    out
+                });
+                assert!(in_place == there && in_place == back, "{depth}×{columns}");
+            }
+        });
+    }
+}
+
+#[test]
+fn a_single_output_has_the_same_bits_alone_and_in_a_batch() {
+    let mut generator = seeded(5);
+    let mut floats = |count| (0..count).map(|_| generator.random::<f32>() - 0.5).collect();
+    let (a, b): (Vec<_>, Vec<_>) = (floats(19 * 75), floats(75));
+    Isa::on_each(|| {
+        let run = |inputs: &[f32]| {
+            let mut out = vec![0.0; inputs.len() / 75];
+            let left = Matrix::new(inputs, out.len(), 75);
+            Product::new(left, Matrix::new(&b, 1, 75).transposed()).write(&mut out).unwrap();
+            out
+        };
+        assert_eq!(run(&a), a.chunks(75).flat_map(run).collect::<Vec<_>>());
+    });
+}
+
+#[test]
 fn relu_keeps_nan() {
     Isa::on_each(|| {
         for rows in [1, 6] {

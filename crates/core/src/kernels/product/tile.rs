@@ -2,10 +2,12 @@
 
 use pulp::{Simd, WithSimd};
 
-use super::vectors::{load, relu, store};
+use super::vectors::{load, prefetch, relu, store};
 use super::{Left, Matrix, Start};
 
 pub const ROWS: usize = 6;
+/// Floats in a cache line.
+const LINE: usize = 16;
 /// The most terms that one pass adds, and the most if the left side's rows are contiguous.
 pub const MAX_DEPTH: usize = 512;
 pub const MAX_CONSECUTIVE_DEPTH: usize = 1024;
@@ -61,6 +63,8 @@ pub struct Pass<'a> {
     pub relu: bool,
     pub out: &'a mut [f32],
     pub out_stride: usize,
+    /// What the next pass will read. It is fetched bit by bit while the multipliers are busy.
+    pub upcoming: &'a [f32],
 }
 
 impl Pass<'_> {
@@ -174,6 +178,12 @@ impl<const R: usize, const V: usize> WithSimd for Tiles<'_, '_, R, V> {
         let Pass { left, right, start, relu: has_relu, out_stride, .. } = *pass;
         let out = pass.out.as_mut_ptr();
         let is_consecutive = matches!(left, Left::Strided(Matrix { column_stride: 1, .. }));
+        let mut upcoming = pass.upcoming.as_ptr();
+        let steps = (rows[1] - rows[0]) / R * (panels[1] - panels[0]) * (offsets.len() / 4);
+        let stride = match R == ROWS && rows[0] == 0 && !pass.upcoming.is_empty() {
+            true => pass.upcoming.len().div_ceil(steps.max(1)).min(2 * LINE),
+            false => 0,
+        };
         for row in (rows[0]..rows[1]).step_by(R) {
             let left_rows: [*const f32; R] = std::array::from_fn(|index| match left {
                 Left::Strided(left) => {
@@ -220,7 +230,17 @@ impl<const R: usize, const V: usize> WithSimd for Tiles<'_, '_, R, V> {
                         true => offsets.as_chunks::<4>(),
                         false => (&[][..], offsets),
                     };
-                    if is_consecutive {
+                    if is_consecutive && stride > 0 {
+                        for four in 0..fours.len() {
+                            for index in 0..4 {
+                                if index % 2 == 0 {
+                                    prefetch(upcoming.wrapping_add(index / 2 * LINE));
+                                }
+                                add_term!(4 * four + index);
+                            }
+                            upcoming = upcoming.wrapping_add(stride);
+                        }
+                    } else if is_consecutive {
                         for four in 0..fours.len() {
                             for index in 0..4 {
                                 add_term!(4 * four + index);

@@ -1,4 +1,4 @@
-//! What `pulp` lacks, or does slowly: parts of vectors, ReLU, and many sums across lanes at once.
+//! What `pulp` lacks, or does slowly: parts of vectors, ReLU, sums across lanes, prefetching.
 
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64::*;
@@ -139,4 +139,15 @@ pub fn totals<S: Simd, const N: usize>(simd: S, vectors: [S::f32s; N]) -> [f32; 
         *total = simd.reduce_sum_f32s(vector);
     }
     totals
+}
+
+/// Starts to bring a line into the second-level cache. Any address is harmless.
+#[inline(always)]
+pub fn prefetch(address: *const f32) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch reads nothing, and never faults.
+    unsafe {
+        _mm_prefetch::<_MM_HINT_T1>(address.cast())
+    };
+    let _ = address;
 }
