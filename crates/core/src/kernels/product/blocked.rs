@@ -80,7 +80,7 @@ pub fn multiply<S: Simd>(simd: S, product: &Product, out: &mut [f32]) -> Result<
                     packed.part(0, 0)
                 }
             };
-            let upcoming = match product.panels {
+            let next_panel = match product.panels {
                 Some(panels) if is_by_panel && terms.len() == depth => panels.panel(span.end),
                 _ => &[],
             };
@@ -94,7 +94,12 @@ pub fn multiply<S: Simd>(simd: S, product: &Product, out: &mut [f32]) -> Result<
                     turned = turn(&matrix)?;
                     left = Matrix::new(turned.slice(), matrix.rows, matrix.columns).into();
                 }
-                let out = &mut out[group.start * columns..group.end * columns];
+                let (out, later) = out[group.start * columns..].split_at_mut(group.len() * columns);
+                // A large layer's gradient goes to memory that has long left the cache.
+                let upcoming = match is_transposed && rows * columns > TURNING_BLOCK_FLOATS {
+                    true => &later[..later.len().min(out.len())],
+                    false => next_panel,
+                };
                 Pass {
                     left,
                     right,

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use pulp::{Simd, WithSimd};
 
+use super::vectors::prefetch;
 use super::{Matrix, tile};
 use crate::Result;
 use crate::kernels::isa::dispatch;
@@ -100,6 +101,9 @@ impl WithSimd for Pack<'_> {
             for panel in 0..copied {
                 for row in first..rows.min(first + ROWS_AT_ONCE) {
                     let from = &data[row * row_stride + panel * width..][..width];
+                    for line in (0..width).step_by(tile::LINE) {
+                        prefetch(from.as_ptr().wrapping_add(ROWS_AT_ONCE * row_stride + line));
+                    }
                     out[(panel * rows + row) * width..][..width].copy_from_slice(from);
                 }
             }

@@ -7,7 +7,7 @@ use super::{Left, Matrix, Start};
 
 pub const ROWS: usize = 6;
 /// Floats in a cache line.
-const LINE: usize = 16;
+pub const LINE: usize = 16;
 /// The most terms that one pass adds, and the most if the left side's rows are contiguous.
 pub const MAX_DEPTH: usize = 512;
 pub const MAX_CONSECUTIVE_DEPTH: usize = 1024;
@@ -63,7 +63,7 @@ pub struct Pass<'a> {
     pub relu: bool,
     pub out: &'a mut [f32],
     pub out_stride: usize,
-    /// What the next pass will read. It is fetched bit by bit while the multipliers are busy.
+    /// What the next pass will use. It is fetched bit by bit while the multipliers are busy.
     pub upcoming: &'a [f32],
 }
 
