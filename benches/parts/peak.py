@@ -8,8 +8,6 @@ from harness.godot import PROJECT
 from harness.report import Result
 
 BATCH = 1024
-# The peak is the best of as many bursts, so both sides meet a quiet core equally often.
-CALLS = 40
 
 
 def peak_example(verb):
@@ -26,8 +24,9 @@ def measure(worker):
     contest.check_agreement({"numpy": contest.peer("numpy").predict(job), "noggin": ours})
 
     flops = 2 * BATCH * sum(array.size for array in job.weights.values() if array.ndim == 2)
+    microseconds = timing.window(ours)
     windows = {
-        "noggin": lambda: flops / min(ours.seconds(1) for _ in range(CALLS)) / 1e9,
+        "noggin": lambda: flops / microseconds() / 1e3,
         "peak": lambda: float(peak_example("run")),
     }
     rates = timing.alternate(windows, rounds=7)
