@@ -18,9 +18,12 @@ const FEW_WEIGHTS: usize = 64 << 10;
 /// A call of up to this many multiplications is brief enough for a writer to wait for it.
 const BRIEF: usize = 1 << 20;
 
-/// Emptied, but with its capacity, so that the next snapshot allocates nothing.
 type Snapshot = Vec<[Tensor; 2]>;
-thread_local!(static SPARE: Cell<Snapshot> = const { Cell::new(Vec::new()) });
+
+thread_local! {
+    /// Emptied, but with its capacity, so that the next snapshot allocates nothing.
+    static SPARE: Cell<Snapshot> = const { Cell::new(Vec::new()) };
+}
 
 struct Link {
     weight: Variable,

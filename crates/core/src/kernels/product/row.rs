@@ -82,7 +82,7 @@ fn by_panels<S: Simd>(
     out: &mut [f32],
 ) {
     let Product { start, skips_zeros, .. } = *product;
-    let (lanes, per_panel, width) = (S::F32_LANES, tile::vectors::<S>(), tile::width::<S>());
+    let (lanes, width) = (S::F32_LANES, tile::width::<S>());
     let (span, is_backwards) = (VECTORS * lanes, panels.turn_around());
     let spans = out.len().div_ceil(span);
     for turn in 0..spans {
@@ -95,8 +95,7 @@ fn by_panels<S: Simd>(
         let (mut sums, mut first_row) = (staged, [weights.data.as_ptr(); VECTORS]);
         // Vectors past the last column read the first one again, and are thrown away.
         for (vector, pointer) in first_row.iter_mut().enumerate().take(used.div_ceil(lanes)) {
-            let offset = vector / per_panel * weights.panel_stride + vector % per_panel * lanes;
-            *pointer = pointer.wrapping_add(offset);
+            *pointer = weights.vector::<S>(vector);
         }
         for (term, input) in inputs.iter().enumerate() {
             if *input != 0.0 || !skips_zeros {

@@ -135,12 +135,9 @@ impl<const V: usize> WithSimd for Wide<'_, V> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
         let Pass { inputs, masks, weights, used, start, has_relu, out, columns } = self.0;
-        let (lanes, per_panel) = (S::F32_LANES, tile::vectors::<S>());
+        let lanes = S::F32_LANES;
         assert!(used.div_ceil(lanes) == V && weights.covers::<S>(inputs.columns, used));
-        let first_row: [*const f32; V] = std::array::from_fn(|vector| {
-            let offset = vector / per_panel * weights.panel_stride + vector % per_panel * lanes;
-            weights.data.as_ptr().wrapping_add(offset)
-        });
+        let first_row: [*const f32; V] = std::array::from_fn(|index| weights.vector::<S>(index));
         let last_lanes = used - (V - 1) * lanes;
         for (row, &mask) in masks.iter().enumerate() {
             let inputs = &inputs.data[row * inputs.row_stride..][..inputs.columns];

@@ -45,6 +45,13 @@ impl<'a> Right<'a> {
         Self { data: matrix.data, panel_stride: width, row_stride: matrix.row_stride }
     }
 
+    /// Where the first row's vector number `index` is, counting across the panels.
+    #[inline(always)]
+    pub fn vector<S: Simd>(&self, index: usize) -> *const f32 {
+        let (panel, within) = (index / vectors::<S>(), index % vectors::<S>());
+        self.data.as_ptr().wrapping_add(panel * self.panel_stride + within * S::F32_LANES)
+    }
+
     /// Whether this many rows and columns can be read as whole vectors.
     #[inline(always)]
     pub fn covers<S: Simd>(&self, rows: usize, columns: usize) -> bool {

@@ -146,7 +146,7 @@ impl Slot {
                 moments.push(moment.values_mut()?);
             }
             self.steps += 1;
-                        let step = rules::Step { method, settings, number: self.steps, had_moments };
+            let step = rules::Step { method, settings, number: self.steps, had_moments };
             step.apply(value.values_mut::<T>()?, gradient.values(), &mut moments, corrections);
         });
         Ok(())

@@ -3,8 +3,7 @@
 use std::iter::zip;
 
 use crate::kernels::DType;
-use crate::tensor::position;
-use crate::tensor::{Dims, Tensor};
+use crate::tensor::{Dims, Tensor, position};
 use crate::{Result, bail, ensure, with_element, with_real};
 
 impl Tensor {

@@ -20,8 +20,8 @@ impl Tensor {
         let (x, rows) = (self.flat::<f32>()?, self.count() / inputs);
         let mut shape = dims(own);
         shape[own.len() - 1] = outputs;
-        // Weights that are being trained change before a packed copy could pay.
         let (left, right) = (Matrix::new(x.storage(), rows, inputs), weight.matrix().transposed());
+        // Weights that are being trained change before a packed copy could pay.
         let panels = if tracks(&[weight]) { None } else { weight.panels_for(&left, &right)? };
         let result = Self::build(&shape, |out| {
             let product = Product::new(left, right).skipping_zeros().packed(panels);
