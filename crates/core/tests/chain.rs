@@ -60,6 +60,24 @@ fn weights_that_were_packed_for_single_samples_can_still_change() {
 }
 
 #[test]
+fn a_sample_has_the_same_bits_alone_and_in_any_batch() {
+    let shapes: [&[usize]; 5] =
+        [&[8, 64, 64, 4], &[37, 100, 50, 7], &[1, 5, 2], &[4, 32, 1], &[3, 20, 1, 3]];
+    for (sizes, activation) in shapes.iter().flat_map(|sizes| {
+        [Spec::Tanh, Spec::Relu, Spec::Gelu].map(|activation| (sizes, activation))
+    }) {
+        let model = Module::mlp(sizes, &activation).unwrap();
+        for rows in [15, 16, 31, 64, 500] {
+            let batch = Tensor::randn(&[rows, sizes[0]], DType::Float32).unwrap();
+            let (inputs, mut together) = (batch.values(), Vec::new());
+            model.predict_into(inputs, rows, &mut together).unwrap();
+            let alone = inputs.chunks(sizes[0]).flat_map(|input| predict(&model, input));
+            assert!(alone.eq(together), "{rows} rows through {sizes:?} with {activation:?}");
+        }
+    }
+}
+
+#[test]
 fn predict_never_sees_half_of_a_publication() {
     let model = Module::sequence(vec![layer(dense(1, 2)), layer(dense(2, 1))]).unwrap();
     let (parameters, is_done) = (model.parameters().unwrap(), AtomicBool::new(false));

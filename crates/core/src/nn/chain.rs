@@ -5,7 +5,7 @@ use std::cell::Cell;
 
 use super::module::{Budget, Edition};
 use super::{Body, Module, Spec, publication};
-use crate::kernels::product::{Matrix, Product, Start};
+use crate::kernels::product::{Across, Estimate, Matrix, Product, Start};
 use crate::kernels::{Buffer, Unary, has_large_caches};
 use crate::tensor::element_count;
 use crate::{Result, Tensor, Variable, threads};
@@ -42,6 +42,7 @@ pub(super) struct Chain {
     outputs: usize,
     widest: usize,
     weights: usize,
+    estimate: Estimate,
 }
 
 impl Chain {
@@ -71,6 +72,8 @@ impl Chain {
                 } else if in_features != self.outputs {
                     return false;
                 }
+                let follows_relu = last.is_some_and(|last| last.activation == Some(Unary::Relu));
+                self.estimate.add([in_features, out_features], follows_relu);
                 self.outputs = out_features;
                 self.widest = self.widest.max(out_features);
                 self.weights += in_features * out_features;
@@ -109,21 +112,28 @@ impl Chain {
             (_, true) => ROWS_WITH_LARGE_CACHES,
         };
         let (is_one_pass, work) = (rows <= most + most / 2, rows.saturating_mul(self.weights));
+        let is_across = self.estimate.favours_across(inputs, rows);
+        let pass =
+            |snapshot: Option<&Snapshot>, inputs: &[f32], rows, out: &mut [f32]| match is_across {
+                true => self.pass_across(snapshot, inputs, rows, out),
+                false => self.pass(snapshot, inputs, rows, out),
+            };
         if (is_one_pass && work <= BRIEF)
-            && let Some(done) = publication::undisturbed(|| self.pass(None, inputs, rows, out))
+            && let Some(done) = publication::undisturbed(|| pass(None, inputs, rows, out))
         {
             return done;
         }
         self.with_snapshot(|snapshot| {
             if is_one_pass {
-                return self.pass(Some(snapshot), inputs, rows, out);
+                return pass(Some(snapshot), inputs, rows, out);
             }
             let threads = threads::worth(work);
             let passes = rows.div_ceil(most).next_multiple_of(threads);
-            let share = rows.div_ceil(passes).next_multiple_of(6);
+            let share =
+                rows.div_ceil(passes).next_multiple_of(if is_across { Across::STRIP } else { 6 });
             let jobs = inputs.chunks(share * self.inputs).zip(out.chunks_mut(share * self.outputs));
             threads::for_each(threads, jobs, |(inputs, out)| {
-                self.pass(Some(snapshot), inputs, inputs.len() / self.inputs, out)
+                pass(Some(snapshot), inputs, inputs.len() / self.inputs, out)
             })
         })
     }
@@ -139,7 +149,39 @@ impl Chain {
         result
     }
 
-    /// Without a snapshot, each layer reads its variables under their locks.
+    /// Lends a layer's weight and bias. Without a snapshot, they are read under their locks.
+    #[inline(always)]
+    fn with_layer<R>(
+        &self,
+        snapshot: Option<&Snapshot>,
+        index: usize,
+        mut apply: impl FnMut(&Tensor, &Tensor) -> R,
+    ) -> R {
+        let Link { weight, bias, .. } = &self.links[index];
+        match snapshot {
+            Some(snapshot) => apply(&snapshot[index][0], &snapshot[index][1]),
+            None => weight.inspect(|weight| bias.inspect(|bias| apply(weight, bias))),
+        }
+    }
+
+    #[inline(never)]
+    fn pass_across(
+        &self,
+        snapshot: Option<&Snapshot>,
+        inputs: &[f32],
+        rows: usize,
+        out: &mut [f32],
+    ) -> Result<()> {
+        let mut batch = Across::new(inputs, [rows, self.inputs], self.widest)?;
+        for (index, link) in self.links.iter().enumerate() {
+            self.with_layer(snapshot, index, |weight, bias| {
+                batch.apply(&weight.matrix().transposed(), bias.values(), link.activation);
+            });
+        }
+        batch.write(out);
+        Ok(())
+    }
+
     fn pass(
         &self,
         snapshot: Option<&Snapshot>,
@@ -153,7 +195,7 @@ impl Chain {
         for (index, link) in self.links.iter().enumerate() {
             let from_here = if index == 0 { inputs } else { &*from };
             let to_here = if index + 1 == self.links.len() { &mut *out } else { &mut *to };
-            let mut apply = |weight: &Tensor, bias: &Tensor| {
+            self.with_layer(snapshot, index, |weight, bias| {
                 let right = weight.matrix().transposed();
                 let [depth, width] = right.size();
                 let left = Matrix::new(from_here, rows, depth);
@@ -163,11 +205,7 @@ impl Chain {
                     .plus(Start::Bias(bias.values()))
                     .then(link.activation)
                     .write(&mut to_here[..rows * width])
-            };
-            match snapshot {
-                Some(snapshot) => apply(&snapshot[index][0], &snapshot[index][1]),
-                None => link.weight.inspect(|weight| link.bias.inspect(|bias| apply(weight, bias))),
-            }?;
+            })?;
             std::mem::swap(&mut from, &mut to);
         }
         Ok(())

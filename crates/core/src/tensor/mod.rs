@@ -144,7 +144,7 @@ impl Tensor {
     }
 
     /// A rank-2 f32 tensor as an operand of the kernels.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn matrix(&self) -> Matrix<'_> {
         let (shape, strides) = (self.layout.shape(), self.layout.strides());
         Matrix::strided(self.storage(), [shape[0], shape[1]], [strides[0], strides[1]])

@@ -3,8 +3,10 @@
 //! A layer's terms are added in one order, so its result does not depend on the batch that it is
 //! in, the blocking or the number of threads.
 
+mod across;
 mod blocked;
 mod dots;
+mod estimate;
 mod nonzero;
 mod operands;
 mod outer;
@@ -16,6 +18,8 @@ mod tests;
 mod tile;
 mod vectors;
 
+pub use across::Across;
+pub use estimate::Estimate;
 pub use operands::{Gathered, Left, Matrix};
 pub use panels::Panels;
 use pulp::{Simd, WithSimd};

@@ -26,12 +26,16 @@ const LARGE_BLOCK: usize = 8192;
 /// The largest share of values that are not zero at which this beats tiles.
 const MAX_PERCENT: usize = 65;
 
+/// Whether a right side of this size is large enough for it.
+#[inline(always)]
+pub fn fits(lanes: usize, depth: usize, columns: usize) -> bool {
+    lanes > 1 && depth >= MIN_DEPTH && columns > MIN_VECTORS * lanes
+}
+
 /// Judges by a sample of the left side. A wrong guess costs time, and changes no result.
 #[inline(always)]
 pub fn pays<S: Simd>(simd: S, left: &Matrix, columns: usize) -> bool {
-    let fits = S::F32_LANES > 1
-        && (left.rows >= MIN_ROWS && left.columns >= MIN_DEPTH)
-        && columns > MIN_VECTORS * S::F32_LANES;
+    let fits = left.rows >= MIN_ROWS && fits(S::F32_LANES, left.columns, columns);
     let lines = if left.column_stride == 1 { *left } else { left.transposed() };
     if !fits || lines.column_stride != 1 {
         return false;

@@ -14,6 +14,15 @@ const COLUMNS: &[usize] = &[
     0, 1, 1, 3, 4, 7, 8, 9, 15, 16, 17, 24, 31, 33, 41, 49, 63, 64, 65, 73, 88, 96, 100, 128, 129,
     250,
 ];
+const ACTIVATIONS: &[Option<Unary>] = &[None, Some(Unary::Relu), Some(Unary::Neg)];
+
+fn activated(activation: Option<Unary>, sum: f32) -> f32 {
+    match activation {
+        Some(Unary::Relu) => sum.max(0.0),
+        Some(_) => -sum,
+        None => sum,
+    }
+}
 
 fn numbers(count: usize, generator: &mut Generator) -> Vec<f32> {
     (0..count).map(|_| generator.random_range(-2..=2) as f32).collect()
@@ -38,7 +47,7 @@ fn check_product([rows, depth, columns]: [usize; 3], generator: &mut Generator) 
     let (b, b_strides) = operand([depth, columns], generator);
     let (bias, before) = (numbers(columns, generator), numbers(rows * columns, generator));
     let start = *[Start::Zero, Start::Bias(&bias), Start::Output].choose(generator).unwrap();
-    let activation = *[None, Some(Unary::Relu), Some(Unary::Neg)].choose(generator).unwrap();
+    let activation = *ACTIVATIONS.choose(generator).unwrap();
 
     let offsets = |count, stride| (0..count).map(|at| (at * stride) as u32).collect::<Vec<_>>();
     let tables = (offsets(rows, a_strides[0]), offsets(depth, a_strides[1]));
@@ -65,11 +74,7 @@ fn check_product([rows, depth, columns]: [usize; 3], generator: &mut Generator) 
             sum += a[row * a_strides[0] + term * a_strides[1]]
                 * b[term * b_strides[0] + column * b_strides[1]];
         }
-        let expected = match activation {
-            Some(Unary::Relu) => sum.max(0.0),
-            Some(_) => -sum,
-            None => sum,
-        };
+        let expected = activated(activation, sum);
         let isa = Isa::current().name();
         assert_eq!(
             actual, expected,
@@ -203,6 +208,59 @@ fn relu_keeps_nan() {
                 Product::new(Matrix::new(&[f32::NAN; 6], rows, 1), Matrix::new(&[1.0; 16], 1, 1));
             product.then(Some(Unary::Relu)).write(&mut out).unwrap();
             assert!(out.iter().all(|value| value.is_nan()));
+        }
+    });
+}
+
+#[test]
+fn batches_go_across_only_where_that_saves_work() {
+    let goes_across = |sizes: &[usize], has_relu, rows, value| {
+        let mut estimate = Estimate::default();
+        for (index, pair) in sizes.windows(2).enumerate() {
+            estimate.add([pair[0], pair[1]], has_relu && index > 0);
+        }
+        estimate.favours_across(&vec![value; rows * sizes[0]], rows)
+    };
+    Isa::on_each(|| {
+        let is_avx2 = Isa::current().name() == "avx2";
+        assert_eq!(goes_across(&[37, 100, 50, 7], false, 64, 1.0), is_avx2);
+        assert_eq!(goes_across(&[12, 32, 32, 2], true, 500, 1.0), is_avx2);
+        assert!(!goes_across(&[37, 100, 50, 7], false, 17, 1.0), "a strip is nearly empty");
+        assert!(!goes_across(&[37, 100, 50, 7], false, 64, 0.0), "the inputs are zeros");
+        assert!(!goes_across(&[37, 100, 50, 7], true, 64, 1.0), "ReLU leaves zeros");
+        assert!(!goes_across(&[32, 32, 32], false, 64, 1.0), "no lane idles");
+        assert!(!goes_across(&[4, 900, 9], false, 64, 1.0), "a layer is large");
+    });
+}
+
+#[test]
+fn samples_across_lanes_match_a_naive_loop() {
+    Isa::on_each(|| {
+        if Isa::current().name() != "avx2" {
+            return;
+        }
+        let mut generator = seeded(6);
+        for _ in 0..200 {
+            let samples = generator.random_range(1..=50);
+            let sizes: [usize; 3] = std::array::from_fn(|_| generator.random_range(1..=27));
+            let mut values = numbers(samples * sizes[0], &mut generator);
+            let mut batch = Across::new(&values, [samples, sizes[0]], 27).unwrap();
+            for (inputs, outputs) in [(sizes[0], sizes[1]), (sizes[1], sizes[2])] {
+                let weights = numbers(inputs * outputs, &mut generator);
+                let bias = numbers(outputs, &mut generator);
+                let activation = *ACTIVATIONS.choose(&mut generator).unwrap();
+                batch.apply(&Matrix::new(&weights, inputs, outputs), &bias, activation);
+                let output = |at: usize| {
+                    let (row, column) = (&values[at / outputs * inputs..], at % outputs);
+                    let terms =
+                        (0..inputs).map(|term| row[term] * weights[term * outputs + column]);
+                    activated(activation, bias[column] + terms.sum::<f32>())
+                };
+                values = (0..samples * outputs).map(output).collect();
+            }
+            let mut out = vec![f32::NAN; values.len()];
+            batch.write(&mut out);
+            assert_eq!(out, values, "{samples} samples through {sizes:?}");
         }
     });
 }
