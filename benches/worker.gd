@@ -20,6 +20,10 @@ func _describe() -> Dictionary:
 	return {"godot": Engine.get_version_info().string, "kernel": Noggin.kernel()}
 
 
+func _gpu() -> Dictionary:
+	return Noggin.device_info("gpu") if Noggin.devices().size() > 1 else {}
+
+
 func _create(script_name: String, job: Dictionary) -> int:
 	var workload: Workload = load("res://workloads/%s.gd" % script_name).new()
 	workload.prepare(job)

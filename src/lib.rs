@@ -62,6 +62,7 @@ unsafe impl ExtensionLibrary for NogginExtension {
             onnx::unregister_loader();
             noggin_onnx::shut_down();
             noggin_core::threads::shut_down();
+            noggin_core::device::shut_down();
         }
     }
 }

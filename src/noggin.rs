@@ -1,8 +1,10 @@
+use godot::classes::Os;
 use godot::global::Error as Code;
 use godot::prelude::*;
+use noggin_core::device::{self, Choice, Gpu, Kind};
 use noggin_core::formats::tensors;
 use noggin_core::kernels::Isa;
-use noggin_core::{random, threads};
+use noggin_core::{ensure, random, threads};
 
 use crate::report::{self, Fallback, attempt, attempt_code};
 use crate::tensor::Tensor;
@@ -48,6 +50,48 @@ impl Noggin {
         Isa::current().name().into()
     }
 
+    /// Returns `"cpu"`, and then `"gpu:0"` and so on for each GPU, the best first. Noggin touches no
+    /// GPU until you call this or name one.
+    #[func]
+    fn devices() -> PackedStringArray {
+        let gpus = (0..device::adapters().len()).map(|index| Choice::Gpu(Some(index)));
+        [Choice::Cpu].into_iter().chain(gpus).map(|it| GString::from(&it.to_string())).collect()
+    }
+
+    /// Describes a device by its `name` and its `kind`: `cpu`, `discrete`, `integrated`, `other`, or
+    /// `software` for a program that imitates a GPU. The CPU also has its `kernel` and `threads`.
+    ///
+    /// A GPU has its `backend` and `driver`, the `max_tensor_bytes`, and whether it `has_int64` and
+    /// `has_float64`. It also has the `memory_bytes` that Noggin holds on it, and counts of the
+    /// `dispatches` (kernels run), `submissions` and `reads` so far.
+    #[func]
+    fn device_info(name: GString) -> VarDictionary {
+        attempt("Noggin.device_info", || {
+            let choice = Choice::named(&name.to_string())?;
+            ensure!(choice != Choice::Auto, "\"auto\" is no device; use a name from devices()");
+            let (Choice::Gpu(index), Some(info)) = (choice, choice.info()?) else {
+                let (name, kernel) = (Os::singleton().get_processor_name(), Self::kernel());
+                return Ok(vdict! {
+                    "name" => &name, "kind" => "cpu", "kernel" => &kernel, "threads" => Self::get_threads(),
+                });
+            };
+            let counts = Gpu::open(index.unwrap_or(0))?.counts();
+            let kind = match info.kind {
+                Kind::Discrete => "discrete",
+                Kind::Integrated => "integrated",
+                Kind::Other => "other",
+                Kind::Software => "software",
+            };
+            Ok(vdict! {
+                "name" => info.name.as_str(), "kind" => kind, "backend" => info.backend,
+                "driver" => info.driver.as_str(), "max_tensor_bytes" => info.max_buffer_bytes as i64,
+                "has_int64" => info.has_int64, "has_float64" => info.has_float64,
+                "memory_bytes" => counts.bytes as i64, "dispatches" => counts.dispatches as i64,
+                "submissions" => counts.submissions as i64, "reads" => counts.reads as i64,
+            })
+        })
+    }
+
     /// Returns Noggin's version, such as `1.2.0`.
     #[func]
     fn version() -> GString {
@@ -80,8 +124,8 @@ impl Noggin {
         })
     }
 
-    /// Reads any `.safetensors` file into a dictionary of names to tensors. Half-precision floats
-    /// become [constant Tensor.FLOAT32], and all integers [constant Tensor.INT64].
+    /// Reads any `.safetensors` file into a dictionary of names to tensors. Each has the dtype
+    /// that it was saved with, and is on the CPU.
     #[func]
     fn load_tensors(path: GString) -> VarDictionary {
         attempt("Noggin.load_tensors", || {

@@ -2,6 +2,7 @@
 
 use godot::prelude::*;
 use noggin_core::Result;
+use noggin_core::device::Choice;
 use noggin_core::evolution::Method;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
@@ -145,6 +146,16 @@ impl Setting<i64> for Method {
 
     fn given(_: &str, value: i64) -> Result<Self> {
         Self::numbered(value)
+    }
+}
+
+impl Setting<GString> for Choice {
+    fn shown(&self) -> GString {
+        GString::from(&self.to_string())
+    }
+
+    fn given(_: &str, value: GString) -> Result<Self> {
+        Self::named(&value.to_string())
     }
 }
 

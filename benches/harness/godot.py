@@ -47,7 +47,7 @@ class Worker:
             save_file({"inputs": job.inputs, "targets": job.targets}, data)
             if weights:
                 save_file(job.weights, weights)
-            files = {"layers": job.layers, "weights": weights, "data": data}
+            files = {"layers": job.layers, "weights": weights, "data": data, "device": job.device}
             return GodotContestant(self, self.request("create", workload, files), threads)
 
 

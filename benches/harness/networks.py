@@ -40,6 +40,7 @@ class Job:
     weights: dict[str, np.ndarray]
     inputs: np.ndarray
     targets: np.ndarray
+    device: str = "cpu"
 
 
 def job(network, batch):

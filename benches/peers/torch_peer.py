@@ -1,5 +1,7 @@
 """PyTorch, eager, with its fused Adam."""
 
+from time import perf_counter
+
 import torch
 from torch import nn
 
@@ -7,6 +9,7 @@ from harness.timing import PythonContestant
 
 torch.set_num_threads(1)
 torch.set_flush_denormal(True)
+torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
 
 LAYERS = {
     "Conv2D": nn.Conv2d,
@@ -24,15 +27,31 @@ class InferenceContestant(PythonContestant):
         return super().seconds(calls)
 
 
+class GpuContestant(PythonContestant):
+    def seconds(self, calls):
+        start = perf_counter()
+        super().seconds(calls)
+        torch.accelerator.synchronize()
+        return perf_counter() - start
+
+
+def accelerator():
+    return torch.accelerator.current_accelerator(check_available=True)
+
+
 def load(job):
     model = nn.Sequential(*(LAYERS[kind](*sizes) for kind, *sizes in job.layers))
     model.load_state_dict({key: torch.from_numpy(value) for key, value in job.weights.items()})
-    return model, torch.from_numpy(job.inputs), torch.from_numpy(job.targets)
+    device = "cpu" if job.device == "cpu" else accelerator()
+    return [it.to(device) for it in (model, *map(torch.from_numpy, (job.inputs, job.targets)))]
 
 
 def predict(job):
     model, inputs, _ = load(job)
-    return InferenceContestant(lambda: model(inputs), lambda: model(inputs).detach())
+    if job.device == "cpu":
+        return InferenceContestant(lambda: model(inputs), lambda: model(inputs).detach())
+    on_host, device = inputs.cpu(), inputs.device
+    return InferenceContestant(lambda: model(on_host.to(device)).detach().cpu())
 
 
 def train(job):
@@ -44,7 +63,8 @@ def train(job):
         nn.functional.mse_loss(model(inputs), targets).backward()
         optimizer.step()
 
-    return PythonContestant(step, lambda: model(inputs).detach())
+    contestant = PythonContestant if job.device == "cpu" else GpuContestant
+    return contestant(step, lambda: model(inputs).detach().cpu())
 
 
 def per_sample(job):

@@ -15,3 +15,6 @@ func run(calls: int) -> void:
 		_optimizer.zero_grad()
 		_criterion.forward(model.forward(inputs), targets).backward()
 		_optimizer.step()
+	if inputs.device != "cpu":
+		# A GPU has not finished until something is read from it.
+		model.parameters()[-1].at([0])

@@ -13,6 +13,10 @@ func prepare(job: Dictionary) -> void:
 	var data := Noggin.load_tensors(job.data)
 	inputs = data.inputs
 	targets = data.targets
+	if job.device != "cpu":
+		model.to(job.device)
+		inputs = inputs.to(job.device)
+		targets = targets.to(job.device)
 
 
 func run(_calls: int) -> void:

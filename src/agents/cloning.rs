@@ -58,6 +58,8 @@ class_with_settings! {
         /// How many of its latest observations a new policy sees at once. With 2 or more, it can tell
         /// how things move.
         n_stack: i64 in network,
+        /// Where training runs, as for [member ModelTrainer.device]. The policy is on the CPU afterwards.
+        device: GString,
     }
 }
 

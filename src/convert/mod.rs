@@ -18,5 +18,5 @@ pub use json::{copy_user_data, from_user_data, to_user_data};
 pub use nested::{from_packed, nested, packed, packed_copy, resized, to_nested};
 pub use samples::samples;
 pub use tensors::{
-    dictionary, dtype, exact, named_tensors, operand, operand_beside, tensor, tensors,
+    dictionary, dtype, entries, exact, named_tensors, operand, operand_beside, tensor, tensors,
 };

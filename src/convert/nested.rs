@@ -3,10 +3,10 @@
 use godot::builtin::AnyArray;
 use godot::meta::PackedElement;
 use godot::prelude::*;
-use noggin_core::kernels::Element;
+use noggin_core::kernels::{Element, Truth};
 use noggin_core::limits::{MAX_ELEMENTS, MAX_RANK, check_room};
 use noggin_core::tensor::Dims;
-use noggin_core::{DType, Result, Tensor as Value, bail, ensure, with_element};
+use noggin_core::{DType, Device, Result, Tensor as Value, bail, ensure, with_element};
 
 use super::describe;
 
@@ -29,7 +29,8 @@ pub fn nested(value: &Variant, dtype: DType) -> Result<Value> {
     if !matches!(first.get_type(), VariantType::INT | VariantType::FLOAT) {
         shape.extend_from_slice(block(&first)?.shape());
     }
-    with_element!(dtype, T => Value::build::<T>(&shape, |out| fill(value, &shape, out)))
+    with_element!(dtype.real(), T => Value::build::<T>(&shape, |out| fill(value, &shape, out)))?
+        .converted(dtype)
 }
 
 fn fill<T: Element>(value: &Variant, shape: &[usize], out: &mut [T]) -> Result<()> {
@@ -78,7 +79,7 @@ fn block(value: &Variant) -> Result<Value> {
     }
     let channels = |color: &Color| [color.r, color.g, color.b, color.a];
     match value.get_type() {
-        VariantType::BOOL => Value::scalar(u8::from(value.to::<bool>())),
+        VariantType::BOOL => Value::scalar(Truth::from(value.to::<bool>())),
         VariantType::INT => Value::scalar(value.to::<i64>()),
         VariantType::FLOAT => Value::scalar(value.to::<f64>()),
         VariantType::PACKED_FLOAT32_ARRAY => {
@@ -102,7 +103,7 @@ fn block(value: &Variant) -> Result<Value> {
         VariantType::VECTOR4I => whole(&value.to::<Vector4i>().to_array()),
         VariantType::COLOR => Value::vector(&channels(&value.to())),
         VariantType::OBJECT if value.try_to::<Gd<crate::tensor_object::Tensor>>().is_ok() => {
-            Ok(super::tensor(value)?.detach())
+            super::tensor(value)?.detach().to(&Device::Cpu)
         }
         _ => bail!("got {}; give numbers, arrays of them, vectors or colours", describe(value)),
     }
@@ -141,7 +142,7 @@ pub fn to_nested(value: &Value) -> Result<VarArray> {
     fn rows<T: Element>(values: &[T], shape: &[usize]) -> VarArray {
         let entry = |value: &T| match T::DTYPE {
             DType::Bool => (*value != T::default()).to_variant(),
-            DType::Int64 => value.cast::<i64>().to_variant(),
+            dtype if dtype.is_integer() => value.cast::<i64>().to_variant(),
             _ => value.as_f64().to_variant(),
         };
         let array: VarArray = match shape {
@@ -164,7 +165,7 @@ pub fn to_nested(value: &Value) -> Result<VarArray> {
         "shape {shape:?} is too large; an Array gets at most {MAX_ENTRIES} entries"
     );
     let (value, arrays) =
-        (value.row_major()?, entries / shape.last().map_or(1, |size| (*size).max(1)));
+        (value.on_host()?.row_major()?, entries / shape.last().map_or(1, |size| (*size).max(1)));
     // A growing array has room for twice its entries, and each array has a cost of its own.
     check_room(2 * size_of::<Variant>() * entries + 128 * arrays * shape.len().saturating_sub(1))?;
     Ok(with_element!(value.dtype(), T => rows(value.values::<T>(), shape)))

@@ -2,16 +2,17 @@
 
 use godot::builtin::AnyDictionary;
 use godot::prelude::*;
+use noggin_core::kernels::Truth;
 use noggin_core::nn::NamedTensors;
 use noggin_core::{DType, Result, Tensor as Value, bail, error};
 
 use super::arguments::wrong_class;
 use super::{describe, list, nested, with_instance};
-use crate::tensor_object::{DTYPES, Tensor};
+use crate::tensor_object::Tensor;
 
 pub fn dtype(code: i64) -> Result<DType> {
-    let known = usize::try_from(code).ok().and_then(|index| DTYPES.get(index).copied());
-    known.ok_or_else(|| error!("got the dtype {code}; use Tensor.FLOAT32, FLOAT64, INT64 or BOOL"))
+    let known = usize::try_from(code).ok().and_then(|index| DType::ALL.get(index).copied());
+    known.ok_or_else(|| error!("got the dtype {code}; use a constant such as Tensor.FLOAT32"))
 }
 
 /// A `Tensor` object's value, with its history.
@@ -41,27 +42,31 @@ pub fn exact(value: &Variant) -> Result<Value> {
     }
 }
 
-/// The second operand of an op on `first`, whose dtype plain numbers follow.
+/// The second operand of an op on `first`, whose dtype and device plain numbers follow.
 #[inline]
 pub fn operand_beside(first: &Value, value: &Variant) -> Result<Value> {
     if let Some(operand) = with_instance(value, Tensor::operand) {
         return operand;
     }
     match value.get_type() {
-        VariantType::BOOL => first.number(u8::from(value.to::<bool>())),
+        VariantType::BOOL => first.number(Truth::from(value.to::<bool>())),
         VariantType::INT => first.number(value.to::<i64>()),
         VariantType::FLOAT => first.number(value.to::<f64>()),
         VariantType::OBJECT | VariantType::NIL | VariantType::STRING => {
             bail!("got {}; give a Tensor or a number", describe(value))
         }
-        _ => nested(value, first.dtype().or_float()),
+        _ => nested(value, first.dtype().real().or_float())?.beside(first),
     }
 }
 
 pub fn tensors(value: &Variant) -> Result<Vec<Value>> {
-    let entry = |(index, entry)| {
-        tensor(&entry).map_err(|error| error.within(format_args!("entry {index}")))
-    };
+    entries(value, tensor)
+}
+
+/// What `read` makes of each tensor of an Array.
+pub fn entries<T>(value: &Variant, read: impl Fn(&Variant) -> Result<T>) -> Result<Vec<T>> {
+    let entry =
+        |(index, entry)| read(&entry).map_err(|error| error.within(format_args!("entry {index}")));
     list(value, "Tensors")?.iter_shared().enumerate().map(entry).collect()
 }
 

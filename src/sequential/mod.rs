@@ -4,6 +4,7 @@ mod copying;
 mod editing;
 mod members;
 mod notes;
+mod pending;
 mod pytorch;
 mod residual;
 mod saving;

@@ -4,12 +4,12 @@ use std::collections::HashSet;
 
 use godot::global::Error as Code;
 use godot::prelude::*;
-use noggin_core::Result;
+use noggin_core::{Device, Result};
 
 use super::Sequential;
 use super::members::parameters_of;
 use crate::convert;
-use crate::report::attempt_code;
+use crate::report::{attempt, attempt_code};
 use crate::tensor::Tensor;
 
 impl Sequential {
@@ -34,6 +34,25 @@ impl Sequential {
     #[func]
     fn parameters(&self) -> Array<Gd<Tensor>> {
         self.attempt("Sequential.parameters", || self.parameter_objects())
+    }
+
+    /// Moves the weights to `device`, named as for [method Tensor.to], and returns this model. Its
+    /// optimizers follow. [method forward] then takes tensors on that device; [method predict],
+    /// [ModelTrainer] and saving work as before. If the call fails, the model stays where it was.
+    #[func(gd_self)]
+    fn to(this: Gd<Self>, device: GString) -> Gd<Self> {
+        attempt("Sequential.to", || {
+            let module = this.bind().module()?.clone();
+            module.move_to(&Device::named(&device.to_string())?).map(|()| this)
+        })
+    }
+
+    /// Returns where the weights are: `"cpu"`, or a GPU such as `"gpu:0"`.
+    #[func]
+    fn get_device(&self) -> GString {
+        self.attempt("Sequential.get_device", || {
+            Ok(GString::from(&self.module()?.device()?.to_string()))
+        })
     }
 
     /// Returns copies of the model's tensors by name. The names and shapes are those that PyTorch

@@ -1,21 +1,21 @@
 //! Comparisons and logic.
 
 use godot::prelude::*;
-use noggin_core::Tensor as Value;
 use noggin_core::kernels::Comparison;
-use noggin_core::tensor::Logical;
+use noggin_core::tensor::{Logical, Op};
+use noggin_core::{DType, Tensor as Value};
 
-use super::Tensor;
+use super::{Operand, Tensor, apply};
 use crate::convert;
 use crate::report::attempt;
 
 impl Tensor {
-    fn compare(&self, call: &str, comparison: Comparison, other: &Variant) -> Gd<Self> {
-        self.pair(call, other, |own, other| own.compare(comparison, other))
+    fn compare(&self, call: &'static str, comparison: Comparison, other: &Variant) -> Gd<Self> {
+        self.pair(call, other, Op::other(move |x| x[0].compare(comparison, &x[1])))
     }
 
-    fn logical(&self, call: &str, op: Logical, other: &Variant) -> Gd<Self> {
-        self.pair(call, other, |own, other| own.logical(op, other))
+    fn logical(&self, call: &'static str, op: Logical, other: &Variant) -> Gd<Self> {
+        self.pair(call, other, Op::other(move |x| x[0].logical(op, &x[1])))
     }
 }
 
@@ -122,12 +122,22 @@ impl Tensor {
     /// Returns `a` where `condition` is true, and `b` elsewhere. Either may be a number.
     #[func(rename = where)]
     fn select(condition: Variant, a: Variant, b: Variant) -> Gd<Self> {
-        Self::make("Tensor.where", || {
-            let condition = convert::operand(&condition)?;
-            let plain = Value::scalar(0.0_f32)?;
-            let leader = convert::tensor(&b).unwrap_or(plain);
-            let a = convert::operand_beside(&leader, &a)?;
-            Value::select(&condition, &a, &convert::operand_beside(&a, &b)?)
+        attempt("Tensor.where", || {
+            let leader =
+                [&a, &b, &condition].into_iter().find(|it| it.get_type() == VariantType::OBJECT);
+            let leader = leader.map(|it| Operand::from(it, convert::tensor)).transpose()?;
+            let beside = |value: &Variant| match &leader {
+                Some(leader) => leader.partner(value),
+                None => Operand::from(value, convert::operand),
+            };
+            let operands = [beside(&condition)?, beside(&a)?, beside(&b)?];
+            // Two plain numbers give the default dtype.
+            let are_plain = [&a, &b].iter().all(|it| it.get_type() != VariantType::OBJECT);
+            let op = move |x: &[Value]| {
+                let result = Value::select(&x[0], &x[1], &x[2])?;
+                if are_plain { result.cast(DType::Float32) } else { Ok(result) }
+            };
+            apply("Tensor.where", &operands, Op::other(op))
         })
     }
 }

@@ -1,7 +1,8 @@
 //! Methods that change a tensor in place.
 
 use godot::prelude::*;
-use noggin_core::{Result, Tensor as Value, ensure};
+use noggin_core::tensor::no_grad;
+use noggin_core::{Result, ensure};
 
 use super::Tensor;
 use super::history::reshape_keeping_history;
@@ -11,7 +12,7 @@ use crate::report::attempt;
 impl Tensor {
     /// A flat list of the right length keeps the shape; a vector or a nested list may change it.
     pub(super) fn replace_values(&self, values: &Variant) -> Result<()> {
-        let own = self.value()?;
+        let own = self.variable()?.value();
         let new = convert::nested(values, own.dtype())?;
         if new.shape() == own.shape() || (new.rank() <= 1 && new.count() == own.count()) {
             return self.variable()?.assign(&new.reshape(own.shape())?);
@@ -23,7 +24,7 @@ impl Tensor {
             own.count()
         );
         reshape_keeping_history(self.variable()?, |own| {
-            *own = new;
+            *own = new.beside(own)?;
             Ok(())
         })
     }
@@ -43,11 +44,11 @@ impl Tensor {
     }
 
     /// Overwrites the values with those of `other`, which are repeated to fill this tensor's shape
-    /// and converted to its dtype. The change is not recorded for [method backward], so use it to
+    /// and brought to its dtype and its device. A lazy `other` is computed first. The change is not recorded for [method backward], so use it to
     /// move weights in an optimizer of your own.
     #[func]
     fn assign(&self, other: Variant) {
-        attempt("Tensor.assign", || self.variable()?.assign(&convert::exact(&other)?));
+        attempt("Tensor.assign", || self.variable()?.assign(&no_grad(|| convert::exact(&other))?));
     }
 
     /// Adds a number, or a row, at the end of the first axis. An empty tensor accepts a row of any
@@ -65,7 +66,7 @@ impl Tensor {
     fn clear(&self) {
         attempt("Tensor.clear", || {
             self.variable()?
-                .reshape_with(|own| Value::zeros(&[0], own.dtype()).map(|empty| *own = empty))?;
+                .reshape_with(|own| own.full_beside(&[0], 0.0).map(|empty| *own = empty))?;
             self.clear_history()
         });
     }

@@ -50,7 +50,7 @@ impl Tensor {
     /// flows back through them.
     #[func]
     fn detach(&self) -> Gd<Self> {
-        Self::make("Tensor.detach", || self.value())
+        self.derive("Tensor.detach", |own| Ok(own.detach()))
     }
 
     /// Returns a copy that can be changed on its own. Gradients still flow back through it; see
@@ -58,6 +58,9 @@ impl Tensor {
     #[func]
     fn duplicate(&self) -> Gd<Self> {
         attempt("Tensor.duplicate", || {
+            if let Some(expression) = &self.expression {
+                return Ok(Self::wrap_lazy(expression.clone()));
+            }
             Ok(Self::wrap_with_history(self.operand()?.into(), self.history.lock().clone()))
         })
     }

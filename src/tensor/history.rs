@@ -38,7 +38,11 @@ pub fn forward_with_history(
     x: &Variant,
     passed: impl FnOnce() -> Passed,
 ) -> Result<Gd<Tensor>> {
-    with_history(x, passed, |input| module.forward(input))
+    // Plain numbers are on no device.
+    with_history(x, passed, |input| match x.get_type() {
+        VariantType::OBJECT => module.forward(input),
+        _ => module.forward(&input.to(&module.device()?)?),
+    })
 }
 
 /// The history of `result`, in a form that any tensor can take over: it checks the size of the

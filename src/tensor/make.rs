@@ -35,7 +35,7 @@ impl Tensor {
             let is_list = dtype.0.get_type() == VariantType::ARRAY;
             ensure!(
                 is_list,
-                "got {} as the dtype; use Tensor.FLOAT32, FLOAT64, INT64 or BOOL",
+                "got {} as the dtype; use a constant such as Tensor.FLOAT32",
                 convert::describe(&dtype.0)
             );
             let tensor = Self::wrap(convert::nested(&values.0, DType::Float32)?);
@@ -118,27 +118,27 @@ impl Tensor {
         })
     }
 
-    /// Returns zeros of this tensor's shape and dtype.
+    /// Returns zeros of this tensor's shape and dtype, on its device.
     #[func]
     fn zeros_like(&self) -> Gd<Self> {
         self.derive("Tensor.zeros_like", Value::zeros_like)
     }
 
-    /// Returns ones of this tensor's shape and dtype.
+    /// Returns ones of this tensor's shape and dtype, on its device.
     #[func]
     fn ones_like(&self) -> Gd<Self> {
-        self.derive("Tensor.ones_like", |own| Value::full(own.shape(), 1.0, own.dtype()))
+        self.derive("Tensor.ones_like", |own| own.full_beside(own.shape(), 1.0))
     }
 
     /// Like [method rand], with this tensor's shape.
     #[func]
     fn rand_like(&self) -> Gd<Self> {
-        self.derive("Tensor.rand_like", |own| Value::rand(own.shape(), own.dtype().or_float()))
+        self.derive("Tensor.rand_like", |own| own.drawn_like(Value::rand))
     }
 
     /// Like [method randn], with this tensor's shape.
     #[func]
     fn randn_like(&self) -> Gd<Self> {
-        self.derive("Tensor.randn_like", |own| Value::randn(own.shape(), own.dtype().or_float()))
+        self.derive("Tensor.randn_like", |own| own.drawn_like(Value::randn))
     }
 }

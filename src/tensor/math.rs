@@ -2,18 +2,20 @@
 
 use godot::prelude::*;
 use noggin_core::kernels::{Binary, Unary};
+use noggin_core::tensor::Op;
 use noggin_core::{Tensor as Value, bail};
 
-use super::Tensor;
+use super::{Operand, Tensor, apply};
 use crate::convert::{self, Optional};
+use crate::report::attempt;
 
 impl Tensor {
-    fn unary(&self, call: &str, op: Unary) -> Gd<Self> {
-        self.derive(call, |own| own.unary(op))
+    fn unary(&self, call: &'static str, op: Unary) -> Gd<Self> {
+        attempt(call, || apply(call, &[Operand::of(self)?], Op::Unary(op)))
     }
 
-    pub fn binary(&self, call: &str, op: Binary, other: &Variant) -> Gd<Self> {
-        self.pair(call, other, |own, other| own.binary(op, other))
+    pub fn binary(&self, call: &'static str, op: Binary, other: &Variant) -> Gd<Self> {
+        self.pair(call, other, Op::Binary(op))
     }
 }
 
@@ -186,27 +188,27 @@ impl Tensor {
     /// probability.
     #[func]
     fn softmax(&self, #[opt(default = -1)] axis: i64) -> Gd<Self> {
-        self.derive("Tensor.softmax", |own| own.softmax(axis))
+        self.derive("Tensor.softmax", move |own| own.softmax(axis))
     }
 
     /// Returns the logarithm of [method softmax]. It stays finite even where a probability would
     /// round to 0.
     #[func]
     fn log_softmax(&self, #[opt(default = -1)] axis: i64) -> Gd<Self> {
-        self.derive("Tensor.log_softmax", |own| own.log_softmax(axis))
+        self.derive("Tensor.log_softmax", move |own| own.log_softmax(axis))
     }
 
     /// Returns the matrix product: shape `[n, k]` times `[k, m]` gives `[n, m]`. Either side may be
     /// a vector, or a batch of matrices.
     #[func]
     fn matmul(&self, other: Variant) -> Gd<Self> {
-        self.pair("Tensor.matmul", &other, Value::matmul)
+        self.pair("Tensor.matmul", &other, Op::other(|x| x[0].matmul(&x[1])))
     }
 
     /// Returns the dot product of two vectors.
     #[func]
     fn dot(&self, other: Variant) -> Gd<Self> {
-        self.pair("Tensor.dot", &other, Value::dot)
+        self.pair("Tensor.dot", &other, Op::other(|x| x[0].dot(&x[1])))
     }
 
     /// Returns `op(alpha_a * a, alpha_b * b) + beta * c`, in one pass over memory. `op` is `"+"`,
@@ -221,7 +223,7 @@ impl Tensor {
         #[opt(default = Optional::default())] c: Optional,
         #[opt(default = 0.0)] beta: f64,
     ) -> Gd<Self> {
-        Self::make("Tensor.combine", || {
+        attempt("Tensor.combine", || {
             let op = match op.to_string().trim().to_lowercase().as_str() {
                 "+" => Binary::Add,
                 "-" => Binary::Sub,
@@ -231,10 +233,11 @@ impl Tensor {
                 "max" => Binary::Maximum,
                 _ => bail!("got the op \"{op}\"; use +, -, *, /, min or max"),
             };
-            let a = convert::operand(&a)?;
-            let b = convert::operand_beside(&a, &b)?;
-            let c = c.given().map(|c| convert::operand_beside(&a, c)).transpose()?;
-            Value::combine(op, [&a, &b], c.as_ref(), [alpha_a, alpha_b, beta])
+            let a = Operand::from(&a, convert::operand)?;
+            let (b, c) = (a.partner(&b)?, c.given().map(|c| a.partner(c)).transpose()?);
+            let weights = [alpha_a, alpha_b, beta];
+            let op = Op::other(move |x| Value::combine(op, [&x[0], &x[1]], x.get(2), weights));
+            apply("Tensor.combine", &Vec::from_iter([a, b].into_iter().chain(c)), op)
         })
     }
 }

@@ -14,20 +14,20 @@ impl Tensor {
     #[func]
     fn size(&self) -> i64 {
         attempt("Tensor.size", || {
-            Ok(self.variable()?.inspect(|own| own.shape().first().map_or(1, |size| *size as i64)))
+            self.describe(|own| own.shape().first().map_or(1, |size| *size as i64))
         })
     }
 
     /// Returns the number of values.
     #[func]
     fn element_count(&self) -> i64 {
-        attempt("Tensor.element_count", || Ok(self.variable()?.inspect(Value::count) as i64))
+        attempt("Tensor.element_count", || Ok(self.describe(Value::count)? as i64))
     }
 
     /// Returns the value of a tensor that has exactly one.
     #[func]
     fn item(&self) -> f64 {
-        attempt("Tensor.item", || self.variable()?.inspect(Value::item))
+        attempt("Tensor.item", || self.value()?.item())
     }
 
     /// Returns one value, given an index for each axis. Negative indices count from the end.

@@ -9,15 +9,14 @@ use crate::convert::{self, Optional};
 impl Tensor {
     fn reduce(
         &self,
-        call: &str,
+        call: &'static str,
         reduction: Reduction,
         axes: &Optional,
         keep_dims: bool,
     ) -> Gd<Self> {
-        self.derive(call, |own| {
-            let axes = axes.given().map(|axes| convert::integers("axes", axes)).transpose()?;
-            own.reduce(reduction, &axes.unwrap_or_default(), keep_dims)
-        })
+        let axes =
+            || axes.given().map_or(Ok(Default::default()), |it| convert::integers("axes", it));
+        self.derive_with(call, axes, move |own, axes| own.reduce(reduction, axes, keep_dims))
     }
 }
 
@@ -88,12 +87,12 @@ impl Tensor {
     /// Returns the first position of the largest value along `axis`, as [constant INT64].
     #[func]
     fn argmax(&self, #[opt(default = -1)] axis: i64) -> Gd<Self> {
-        self.derive("Tensor.argmax", |own| own.arg_extreme(true, axis))
+        self.derive("Tensor.argmax", move |own| own.arg_extreme(true, axis))
     }
 
     /// Returns the first position of the smallest value along `axis`, as [constant INT64].
     #[func]
     fn argmin(&self, #[opt(default = -1)] axis: i64) -> Gd<Self> {
-        self.derive("Tensor.argmin", |own| own.arg_extreme(false, axis))
+        self.derive("Tensor.argmin", move |own| own.arg_extreme(false, axis))
     }
 }

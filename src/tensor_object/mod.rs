@@ -5,17 +5,15 @@ mod history;
 
 use godot::prelude::*;
 pub use history::{History, Layers, Passed};
-use noggin_core::{DType, Error, Result, Tensor as Value, Variable};
+use noggin_core::tensor::{Expression, no_grad};
+use noggin_core::{DType, Device, Error, Result, Tensor as Value, Variable, error};
 use parking_lot::Mutex;
 
 use crate::properties::{secondary_accessors, shared_setters};
 use crate::report::{Invalid, attempt};
 
-/// In the order of the `Tensor` class's constants.
-pub const DTYPES: [DType; 4] = [DType::Float32, DType::Float64, DType::Int64, DType::Bool];
-
 fn dtype_code(dtype: DType) -> i64 {
-    DTYPES.iter().take_while(|known| **known != dtype).count() as i64
+    DType::ALL.iter().take_while(|known| **known != dtype).count() as i64
 }
 
 pub fn sizes_of(value: &Value) -> Array<i64> {
@@ -41,9 +39,12 @@ pub struct Tensor {
     /// The size of each axis.
     #[var(get = get_sizes, no_set)]
     shape: PhantomVar<Array<i64>>,
-    /// [constant FLOAT32], [constant FLOAT64], [constant INT64] or [constant BOOL].
+    /// The type of its numbers: [constant FLOAT32] or another of this class's constants.
     #[var(get, no_set)]
     dtype: PhantomVar<i64>,
+    /// Where its values are: `"cpu"`, or a GPU such as `"gpu:0"`. See [method to].
+    #[var(get, no_set)]
+    device: PhantomVar<GString>,
     /// All values in one list, row by row. Reading `values[i]` in a loop is cheap. Writing to it
     /// copies all the values, so prefer [method set_at].
     #[var(get, set = values)]
@@ -62,8 +63,9 @@ pub struct Tensor {
     #[var(get, set = grad_funcs)]
     grad_funcs: PhantomVar<VarArray>,
 
-    /// `None` if invalid.
+    /// `None` if invalid or lazy.
     pub variable: Option<Variable>,
+    pub expression: Option<Expression>,
     /// `values`, and the variable's version that they are of.
     pub flat: Mutex<Option<(u64, PackedFloat32Array)>>,
     pub history: Mutex<History>,
@@ -83,12 +85,14 @@ impl Tensor {
         Self {
             shape: PhantomVar::default(),
             dtype: PhantomVar::default(),
+            device: PhantomVar::default(),
             values: PhantomVar::default(),
             requires_grad: PhantomVar::default(),
             grad: PhantomVar::default(),
             grad_fn: PhantomVar::default(),
             grad_funcs: PhantomVar::default(),
             variable,
+            expression: None,
             flat: Mutex::default(),
             history: history.into(),
         }
@@ -102,19 +106,43 @@ impl Tensor {
         Gd::from_object(Self::holding(Some(variable), history))
     }
 
-    #[inline]
-    pub fn variable(&self) -> Result<&Variable> {
-        self.variable.as_ref().ok_or_else(Error::reported)
+    pub fn wrap_lazy(expression: Expression) -> Gd<Self> {
+        Gd::from_object(Self {
+            expression: Some(expression),
+            ..Self::holding(None, History::default())
+        })
     }
 
-    /// The value, with its history.
+    #[inline]
+    pub fn variable(&self) -> Result<&Variable> {
+        self.variable.as_ref().ok_or_else(|| match self.expression {
+            Some(_) => {
+                error!("the tensor is lazy, and holds no values; use the result of its eval()")
+            }
+            None => Error::reported(),
+        })
+    }
+
+    /// The value, with its history. A lazy tensor is computed.
     #[inline]
     pub fn operand(&self) -> Result<Value> {
-        Ok(self.variable()?.get())
+        match &self.expression {
+            Some(expression) => expression.evaluate(),
+            None => Ok(self.variable()?.get()),
+        }
     }
 
     pub fn value(&self) -> Result<Value> {
-        Ok(self.variable()?.value())
+        no_grad(|| self.operand()).map(|value| value.detach())
+    }
+
+    /// Lends a tensor with its shape, dtype and device, which may have no values.
+    #[inline]
+    pub fn describe<R>(&self, look: impl FnOnce(&Value) -> R) -> Result<R> {
+        match &self.expression {
+            Some(expression) => Ok(look(&expression.outline()?)),
+            None => Ok(self.variable()?.inspect(look)),
+        }
     }
 }
 
@@ -128,7 +156,7 @@ impl IRefCounted for Tensor {
     }
 
     fn to_string(&self) -> GString {
-        match self.value() {
+        match self.value().and_then(|value| value.to(&Device::Cpu)) {
             Ok(value) => GString::from(&format!("Tensor(values={value})")),
             Err(_) => "Tensor(invalid)".into(),
         }
@@ -149,21 +177,59 @@ impl Tensor {
     /// True or false.
     #[constant]
     const BOOL: i64 = 3;
+    /// Integers from 0 to 255. Like all integers, they wrap around past their ends.
+    #[constant]
+    const UINT8: i64 = 4;
+    /// Integers from -128 to 127.
+    #[constant]
+    const INT8: i64 = 5;
+    /// Integers from 0 to 65,535.
+    #[constant]
+    const UINT16: i64 = 6;
+    /// Integers from -32,768 to 32,767.
+    #[constant]
+    const INT16: i64 = 7;
+    /// 32-bit integers without a sign.
+    #[constant]
+    const UINT32: i64 = 8;
+    /// 32-bit integers.
+    #[constant]
+    const INT32: i64 = 9;
+    /// 64-bit integers without a sign. As a GDScript `int`, those from 2^63 on are negative.
+    #[constant]
+    const UINT64: i64 = 10;
+    /// 16-bit floats, with three digits and up to 65,504.
+    #[constant]
+    const FLOAT16: i64 = 11;
+    /// 16-bit floats, with two digits and the range of [constant FLOAT32].
+    #[constant]
+    const BFLOAT16: i64 = 12;
+    /// Complex numbers of two 32-bit floats. See [method complex].
+    #[constant]
+    const COMPLEX64: i64 = 13;
+    /// Complex numbers of two 64-bit floats.
+    #[constant]
+    const COMPLEX128: i64 = 14;
 
     /// Returns false for the result of a call that failed, and for all that is computed from one.
     #[func]
     fn is_valid(&self) -> bool {
-        self.variable.is_some()
+        self.variable.is_some() || self.expression.is_some()
     }
 
     #[func]
     fn get_sizes(&self) -> Array<i64> {
-        attempt("Tensor.shape", || Ok(self.variable()?.inspect(sizes_of)))
+        attempt("Tensor.shape", || self.describe(sizes_of))
     }
 
     #[func]
     fn get_dtype(&self) -> i64 {
-        attempt("Tensor.dtype", || Ok(dtype_code(self.variable()?.inspect(Value::dtype))))
+        attempt("Tensor.dtype", || self.describe(Value::dtype).map(dtype_code))
+    }
+
+    #[func]
+    fn get_device(&self) -> GString {
+        attempt("Tensor.device", || self.describe(|own| GString::from(&own.device().to_string())))
     }
 
     #[func]

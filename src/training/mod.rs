@@ -3,7 +3,6 @@
 mod class_losses;
 mod figures;
 mod held_out;
-pub mod job;
 mod losses;
 mod optimizers;
 mod outbox;

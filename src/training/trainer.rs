@@ -3,6 +3,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use godot::global::Error as Code;
 use godot::prelude::*;
+use noggin_core::device::Choice;
 use noggin_core::job::Job;
 use noggin_core::nn::fit::{Examples, Fit, Learner, Options, Settings};
 use noggin_core::{Error, ErrorKind, Result, Tensor as Value, bail, ensure};
@@ -11,14 +12,13 @@ use parking_lot::Mutex;
 use super::class_losses::with_class_weights;
 use super::figures::{self, named};
 use super::held_out::HeldOut;
-use super::job::stop_with_the_tree;
 use super::losses::criterion_of;
 use super::optimizers::optimizer_of;
 use super::outbox::{Letter, Outbox};
 use crate::convert;
 use crate::debugger::{Kind, Run};
 use crate::report::{Invalid, attempt, attempt_code};
-use crate::script::{KeptAlive, Shared};
+use crate::script::{KeptAlive, Shared, stop_with_the_tree};
 use crate::sequential::module_of;
 use crate::settings::{HasSettings, class_with_settings, edit_checked};
 
@@ -73,6 +73,10 @@ class_with_settings! {
         /// [member BCEWithLogitsLoss.pos_weight] from its training rows. Turning this off removes
         /// those weights again.
         balance_classes: bool,
+        /// Where training runs: `"cpu"`, `"gpu"`, a name from [method Noggin.devices], or `"auto"`, which
+        /// times a step on each and takes the faster. The model goes there for each fit, and comes
+        /// back. A model that you have moved to a GPU trains where it is, whatever this says.
+        device: GString,
     }
 }
 
@@ -80,6 +84,7 @@ class_with_settings! {
 pub struct TrainerSettings {
     fit: Settings,
     balance_classes: bool,
+    device: Choice,
 }
 
 impl HasSettings for ModelTrainer {
@@ -185,11 +190,11 @@ impl ModelTrainer {
     }
 
     fn new_fit(&self, x: &Variant, y: &Variant) -> Result<Fit> {
-        let TrainerSettings { fit: mut settings, balance_classes } = self.settings()?;
+        let TrainerSettings { fit: mut settings, balance_classes, device } = self.settings()?;
         let (parts, validation) = (self.parts()?, self.validation.lock().clone());
         let asked = if validation.is_some() { 0.0 } else { settings.validation_fraction };
         settings.validation_fraction = self.held_out.allowed(asked);
-        let options = Options { validation, balances_classes: balance_classes };
+        let options = Options { validation, balances_classes: balance_classes, device };
         let fit = Fit::with_options(learner(parts)?, settings, examples(x, y)?, options)?;
         if let Some(weights) = fit.class_weights() {
             with_class_weights(&parts[1], |own| own.set(Some(weights))).transpose()?;

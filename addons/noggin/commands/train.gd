@@ -8,7 +8,7 @@ const TrainingStart := preload("../cli/training_start.gd")
 const Workers := preload("../cli/workers.gd")
 
 const OPTIONAL := [
-	"--algorithm", "--seed", "--resume", "--log", "--set", "--policy-name", "--copies", "--report"
+	"--algorithm", "--seed", "--resume", "--log", "--set", "--policy-name", "--copies", "--report", "--device"
 ]
 const NAMELESS := "policy"
 const HELP := """SCENE --steps N --out FILE [OPTIONS] [--json]
@@ -22,6 +22,7 @@ folder, each under its policy_name.
   --out FILE          Where the policy goes: .safetensors, .tres or .res.
   --algorithm NAME    ppo, sac, dqn or neuroevolution. By default the scene's, or else ppo.
   --set NAME=VALUE    Set a property of the algorithm: --set gamma=0.9 --set net_arch=128,128
+  --device NAME       Where updates run: cpu, gpu, gpu:1 or auto. By default the scene's, or cpu.
   --copies N          Run the scene N times over, each copy in a world of its own.
   --workers N         Have N more Godots play the scene, up to 64. Give about one for each core.
   --worker-timeout S  Replace a worker whose agents do not decide for S seconds. By default 60.
@@ -57,6 +58,8 @@ func run(arguments: PackedStringArray) -> void:
 	var out := value_of("--out")
 	if out.get_extension().to_lower() not in ["safetensors", "tres", "res"]:
 		misuse("`--out` must end in .safetensors, .tres or .res.")
+		return
+	if not _has_device(value_of("--device", "cpu").strip_edges().to_lower()):
 		return
 	_picked = TrainingRun.new(out)
 	_file_names = FileNames.new([out.get_file().get_basename()])
@@ -181,10 +184,18 @@ func _make_up_for_trainer() -> void:
 		fail(why_idle())
 
 
+func _has_device(name: String) -> bool:
+	if name in ["cpu", "auto"] or ("gpu:0" if name == "gpu" else name) in Noggin.devices():
+		return true
+	misuse("There is no device `%s` here. Use auto or %s." % [name, ", ".join(Noggin.devices())])
+	return false
+
+
 func _pick(trainer: PolicyTrainer) -> void:
 	if not (_picked.has_begun() or _start(trainer)):
 		return
 	trainer.log_directory = value_of("--log", trainer.log_directory)
+	trainer.device = value_of("--device", trainer.device)
 	_picked.give_to(trainer)
 	if not trainer.finished.is_connected(_on_finished):
 		trainer.finished.connect(_on_finished)

@@ -1,10 +1,12 @@
 //! A thread of ours that ends before its owner or the library does.
 
+use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 use std::thread::JoinHandle;
+use std::time::Duration;
 
-use parking_lot::Mutex;
+use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use crate::{Result, error};
 
@@ -64,4 +66,37 @@ impl Drop for Job {
 pub fn stop_all_jobs() {
     let jobs = std::mem::take(&mut *JOBS.lock());
     jobs.iter().filter_map(Weak::upgrade).for_each(|thread| thread.stop());
+}
+
+type Task = Box<dyn FnOnce() + Send>;
+
+/// The tasks that wait, and the thread that serves them.
+static QUEUE: Mutex<(VecDeque<Task>, Option<Job>)> = Mutex::new((VecDeque::new(), None));
+static QUEUED: Condvar = Condvar::new();
+
+/// Runs `task` after those before it, on one thread that lasts, so that its memory is used again.
+/// `stop_all_jobs` drops the tasks that have not begun.
+pub fn enqueue(task: impl FnOnce() + Send + 'static) -> Result<()> {
+    let mut queue = QUEUE.lock();
+    if queue.1.is_none() {
+        queue.1 = Some(Job::start(serve)?);
+    }
+    queue.0.push_back(Box::new(task));
+    QUEUED.notify_one();
+    Ok(())
+}
+
+fn serve(stop: &AtomicBool) {
+    /// How soon an idle thread notices that it was stopped.
+    const GLANCE: Duration = Duration::from_millis(50);
+    let mut queue = QUEUE.lock();
+    while !stop.load(Relaxed) {
+        match queue.0.pop_front() {
+            Some(task) => MutexGuard::unlocked(&mut queue, task),
+            None => _ = QUEUED.wait_for(&mut queue, GLANCE),
+        }
+    }
+    let left_over = std::mem::take(&mut *queue);
+    drop(queue);
+    drop(left_over);
 }

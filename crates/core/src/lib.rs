@@ -3,6 +3,7 @@
 #![deny(unsafe_code)]
 
 mod deep_drop;
+pub mod device;
 pub mod diagram;
 mod error;
 pub mod evolution;
@@ -18,6 +19,7 @@ pub mod tensor;
 pub mod threads;
 
 pub use deep_drop::deep_drop;
+pub use device::Device;
 pub use error::{Error, ErrorKind, Result};
 pub use kernels::DType;
 pub use tensor::{Tensor, Variable};

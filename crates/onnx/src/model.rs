@@ -247,7 +247,7 @@ impl Model {
         }
         let declared = |(name, tensor): (&&str, Tensor)| {
             let port = self.outputs.iter().find(|output| output.name == *name);
-            tensor.converted(port.and_then(Port::dtype).unwrap_or(tensor.dtype()))
+            tensor.converted(port.and_then(Port::own_dtype).unwrap_or(tensor.dtype()))
         };
         let time_limit = *self.time_limit.lock();
         names.iter().zip(self.runtime()?.run(inputs, names, time_limit)?).map(declared).collect()

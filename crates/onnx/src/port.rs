@@ -95,7 +95,21 @@ impl Port {
         element::name(self.element)
     }
 
-    /// The dtype of ours that stands for its type, if one does.
+    /// The dtype of the same name, for a type that graphs can have.
+    pub fn own_dtype(&self) -> Option<DType> {
+        Some(match self.element {
+            element::UINT8 => DType::UInt8,
+            element::INT8 => DType::Int8,
+            element::UINT16 => DType::UInt16,
+            element::INT16 => DType::Int16,
+            element::INT32 => DType::Int32,
+            element::FLOAT16 => DType::Float16,
+            element::BFLOAT16 => DType::BFloat16,
+            _ => return self.dtype(),
+        })
+    }
+
+    /// The dtype in which its values go to the graph, if there is one.
     pub fn dtype(&self) -> Option<DType> {
         Some(match self.element {
             element::DOUBLE => DType::Float64,
@@ -126,7 +140,7 @@ impl Port {
                 );
             }
         }
-        given.converted(dtype)
+        given.on_host()?.converted(dtype)
     }
 
     /// The sizes after the batch axis. An input of rank 1 is one sample, with no such axis.

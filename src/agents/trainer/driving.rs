@@ -55,7 +55,8 @@ impl PolicyTrainer {
         self.pass_on_curriculum();
         let trainer = self.run.trainer.as_mut()?;
         (trainer.total_steps, trainer.auto_update) = (self.total_steps as u64, self.auto_update);
-        trainer.checkpoint_interval = self.checkpoint_interval as u64;
+        (trainer.checkpoint_interval, trainer.device) =
+            (self.checkpoint_interval as u64, self.device_choice);
         Some(trainer)
     }
 

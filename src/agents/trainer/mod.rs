@@ -12,6 +12,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use godot::prelude::*;
+use noggin_core::device::Choice;
 use noggin_core::formats::tensorboard::EventFile;
 use noggin_core::{Result, ensure};
 use noggin_rl::trainer::Stats;
@@ -89,6 +90,13 @@ driver_class! {
         #[export]
         #[init(val = true)]
         auto_update: bool,
+        /// Where updates run: `"cpu"`, `"gpu"`, a name from [method Noggin.devices], or `"auto"`, which
+        /// times the network on each and takes the faster. A GPU pays for images and for wide networks.
+        /// Agents decide on the CPU either way, and the files are the same.
+        #[export]
+        #[var(set, hint = ENUM_SUGGESTION, hint_string = "cpu,gpu,auto")]
+        #[init(val = "cpu".into())]
+        device: GString,
         /// Where the latest policy is kept. Like the other two files, it is saved every 5 seconds, at
         /// the end, and when the game closes or the trainer leaves the tree. A file of another run is
         /// first copied to the folder `earlier_runs` beside it.
@@ -131,6 +139,7 @@ driver_class! {
         #[var(get, no_set)]
         metrics: PhantomVar<VarDictionary>,
 
+        device_choice: Choice,
         #[init(val = AgentPolicy::new_gd())]
         live: Gd<AgentPolicy>,
         /// In the editor, the policy as it was set, which is what the scene stores.
@@ -234,6 +243,15 @@ driver_class! {
                 ensure!((0.01..=100_000.0).contains(&speed_up), "speed_up is {speed_up}; it must be from 0.01 to 100000");
                 self.speed_up = speed_up;
                 self.keep_speed();
+                Ok(())
+            });
+        }
+
+        #[func]
+        fn set_device(&mut self, device: GString) {
+            attempt(CLASS, || {
+                self.device_choice = Choice::named(&device.to_string())?;
+                self.device = GString::from(&self.device_choice.to_string());
                 Ok(())
             });
         }

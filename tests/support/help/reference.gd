@@ -9,7 +9,7 @@ const ENGINE_MANUAL := "https://docs.godotengine.org/en/stable/classes/class_%s.
 ## Each page's file, title and classes.
 const TOPICS := [
 	["tensors", "Tensors", "Tensor Noggin"],
-	["models", "Models", "Sequential OnnxModel"],
+	["models", "Models", "Sequential PendingPrediction OnnxModel"],
 	[
 		"layers",
 		"Layers",

@@ -68,7 +68,7 @@ func _ready() -> void:
 
 ## How many different ones `make` has of this class. The last is as `new()` gives it.
 func kinds_of(type: String) -> int:
-	return {Tensor = 7, Sequential = 3, OnnxModel = 3}.get(type, 2)
+	return {Tensor = 11, Sequential = 3, OnnxModel = 3}.get(type, 2)
 
 
 ## It lasts until `clear`. A class that is not named here gets its defaults.
@@ -229,7 +229,12 @@ func _make_tensor(kind: int) -> Tensor:
 	var leaf := Tensor.ones([3, 2]).with_grad()
 	leaf.sum().backward()
 	var odd := [Tensor.zeros([2, 0, 3]), Tensor.create(7, Tensor.INT64), Tensor.new().grad]
+	odd += [leaf.lazy().exp(), leaf.fft(), leaf.cast(Tensor.UINT8), leaf.to(Noggin.devices()[-1])]
 	return ([leaf, Tensor.create(SAMPLE), leaf.exp().transpose()] + odd)[kind]
+
+
+func _make_pending_prediction(_kind: int) -> PendingPrediction:
+	return Sequential.mlp([3, 2]).predict_async(SAMPLE)
 
 
 func _make_sequential(kind: int) -> Sequential:

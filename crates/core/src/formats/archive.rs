@@ -53,7 +53,10 @@ impl Archive {
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let (tensors, metadata) = tensors::decode(bytes)?;
+        let (mut tensors, metadata) = tensors::decode(bytes)?;
+        for tensor in tensors.values_mut() {
+            *tensor = tensor.converted(tensor.dtype().wide())?;
+        }
         let Some(header) = metadata.get(METADATA_KEY) else {
             bail!(FileUnrecognized: "it holds tensors but no layers, so Noggin did not save it as a model; \
                 build the model and call load_state_dict(Noggin.load_tensors(path))");

@@ -1,6 +1,6 @@
 //! Functions of two operands.
 
-use super::{Element, Number, zip_into};
+use super::{Element, Number, Truth, zip_into};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Binary {
@@ -43,14 +43,14 @@ pub enum Comparison {
 }
 
 impl Comparison {
-    pub fn apply<T: Element>(self, [a, b]: [&[T]; 2], out: &mut [u8]) {
+    pub fn apply<T: Element>(self, [a, b]: [&[T]; 2], out: &mut [Truth]) {
         match self {
-            Self::Less => zip_into([a, b], out, |a, b| u8::from(a < b)),
-            Self::LessOrEqual => zip_into([a, b], out, |a, b| u8::from(a <= b)),
+            Self::Less => zip_into([a, b], out, |a, b| Truth::from(a < b)),
+            Self::LessOrEqual => zip_into([a, b], out, |a, b| Truth::from(a <= b)),
             Self::Greater => Self::Less.apply([b, a], out),
             Self::GreaterOrEqual => Self::LessOrEqual.apply([b, a], out),
-            Self::Equal => zip_into([a, b], out, |a, b| u8::from(a == b)),
-            Self::NotEqual => zip_into([a, b], out, |a, b| u8::from(a != b)),
+            Self::Equal => zip_into([a, b], out, |a, b| Truth::from(a == b)),
+            Self::NotEqual => zip_into([a, b], out, |a, b| Truth::from(a != b)),
         }
     }
 }

@@ -218,15 +218,6 @@ pub fn powers([bases, exponents]: [&[f32]; 2], out: &mut [f32]) {
     }
 }
 
-/// A negative exponent truncates toward zero, as in PyTorch.
-pub fn whole_powers(operands: [&[i64]; 2], out: &mut [i64]) {
-    zip_into(operands, out, |base, exponent| match base {
-        -1 | 1 => base.pow((exponent & 1) as u32),
-        _ if exponent < 0 => 0,
-        _ => base.wrapping_pow(exponent.try_into().unwrap_or(u32::MAX)),
-    });
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -55,7 +55,7 @@ impl Module {
                     false => 0.0,
                 })
             });
-            parameter.assign(&value.add(&noise?)?)?;
+            parameter.assign(&value.add(&noise?.beside(&value)?)?)?;
         }
         Ok(child)
     }
@@ -73,7 +73,11 @@ impl Module {
         for ((parameter, own), theirs) in parameters.iter().zip(&own).zip(&theirs) {
             let coins =
                 Tensor::rand(own.shape(), DType::Float32)?.unary(crate::kernels::Unary::Round)?;
-            parameter.assign(&Tensor::select(&coins, own, theirs)?)?;
+            parameter.assign(&Tensor::select(
+                &coins.beside(own)?,
+                own,
+                &theirs.clone().beside(own)?,
+            )?)?;
         }
         Ok(child)
     }

@@ -10,7 +10,7 @@ use super::{Body, Module, Spec, publication};
 use crate::kernels::product::{Across, Estimate, Matrix, Product, Start};
 use crate::kernels::{Buffer, Unary, has_large_caches};
 use crate::tensor::element_count;
-use crate::{Result, Tensor, Variable, threads};
+use crate::{Error, Result, Tensor, Variable, threads};
 
 /// Rows per pass when all weights stay in the cache, and when each pass must fetch them again.
 const ROWS_WITH_FEW_WEIGHTS: usize = 48;
@@ -130,11 +130,14 @@ impl Chain {
                 false => self.pass(snapshot, inputs, rows, out),
             };
         if (is_one_pass && work <= BRIEF)
-            && let Some(done) = publication::undisturbed(|| pass(None, inputs, rows, out))
+            && let Some(Ok(())) = publication::undisturbed(|| pass(None, inputs, rows, out))
         {
-            return done;
+            return Ok(());
         }
         self.with_snapshot(|snapshot| {
+            if !snapshot.as_flattened().iter().all(Tensor::is_on_host) {
+                return self.pass_on_gpu(snapshot, inputs, rows, out);
+            }
             if is_one_pass {
                 return pass(Some(snapshot), inputs, rows, out);
             }
@@ -160,18 +163,39 @@ impl Chain {
         result
     }
 
-    /// Lends a layer's weight and bias. Without a snapshot, they are read under their locks.
+    #[cold]
+    fn pass_on_gpu(
+        &self,
+        snapshot: &Snapshot,
+        inputs: &[f32],
+        rows: usize,
+        out: &mut [f32],
+    ) -> Result<()> {
+        let mut x = Tensor::from_slice(inputs, &[rows, self.inputs])?.beside(&snapshot[0][0])?;
+        for (link, [weight, bias]) in self.links.iter().zip(snapshot) {
+            x = x.linear(weight, bias, link.activation)?;
+        }
+        x.flat::<f32>().map(|results| out.copy_from_slice(results.values()))
+    }
+
+    /// Lends a layer's weight and bias. Without a snapshot, they are read under their locks, and
+    /// it fails without a word if they are on a GPU.
     #[inline(always)]
-    fn with_layer<R>(
+    fn with_layer(
         &self,
         snapshot: Option<&Snapshot>,
         index: usize,
-        mut apply: impl FnMut(&Tensor, &Tensor) -> R,
-    ) -> R {
+        mut apply: impl FnMut(&Tensor, &Tensor) -> Result<()>,
+    ) -> Result<()> {
         let Link { weight, bias, .. } = &self.links[index];
         match snapshot {
             Some(snapshot) => apply(&snapshot[index][0], &snapshot[index][1]),
-            None => weight.inspect(|weight| bias.inspect(|bias| apply(weight, bias))),
+            None => weight.inspect(|weight| {
+                bias.inspect(|bias| match weight.is_on_host() && bias.is_on_host() {
+                    true => apply(weight, bias),
+                    false => Err(Error::reported()),
+                })
+            }),
         }
     }
 
@@ -187,7 +211,8 @@ impl Chain {
         for (index, link) in self.links.iter().enumerate() {
             self.with_layer(snapshot, index, |weight, bias| {
                 batch.apply(&weight.matrix().transposed(), bias.values(), link.activation);
-            });
+                Ok(())
+            })?;
         }
         batch.write(out);
         Ok(())

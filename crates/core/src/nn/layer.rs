@@ -161,7 +161,7 @@ impl Slot {
     pub(super) fn accept(&self, tensor: &Tensor) -> Result<Tensor> {
         let (Self { name, shape, .. }, given) = (self, tensor.shape());
         ensure!(given == shape.as_slice(), "{name} has shape {given:?}; it must be {shape:?}");
-        let floats = || tensor.converted(DType::Float32);
+        let floats = || tensor.on_host()?.converted(DType::Float32);
         match self.storage {
             Storage::RowMajor => floats()?.row_major(),
             Storage::Transposed => floats()?.transpose()?.row_major()?.transpose(),

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use crate::kernels::{Binary, Comparison, Unary, reduce};
-use crate::tensor::{Dims, Reduction, wanted};
-use crate::{Result, Tensor, bail, ensure, with_real};
+use crate::tensor::{Dims, Place, Reduction, gpu, wanted};
+use crate::{DType, Result, Tensor, bail, ensure, with_real};
 
 const ONE_CLASS: &str = "and CrossEntropyLoss needs one for each class, at least 2; \
     for a yes-or-no answer from one output, use BCEWithLogitsLoss";
@@ -56,6 +56,10 @@ impl Loss {
             self == Self::CrossEntropy || shape == given || (prediction.count(), given) == (1, &[]),
             "the prediction has shape {shape:?} and the target {given:?}; they must be the same"
         );
+        Place::of(&[prediction, target])?;
+        if let Some(complex) = [prediction, target].iter().find(|it| it.dtype().is_complex()) {
+            return Err(complex.dtype().is_not(""));
+        }
         prediction.as_dtype(prediction.dtype().or_float())
     }
 
@@ -144,14 +148,28 @@ impl Criterion for Loss {
 
 fn mean_squared(prediction: &Tensor, target: &Tensor) -> Result<Tensor> {
     let errors = prediction.detach().sub(&target.detach())?;
-    let count = errors.count() as f64;
-    let mean = with_real!(errors.dtype(), T => {
-        Tensor::scalar(reduce::sum_of_squares::<T>(errors.values()) / count as T)
-    })?;
+    let (count, dtype) = (errors.count() as f64, errors.dtype());
+    if dtype.is_half() {
+        return mean_squared(&prediction.cast(DType::Float32)?, target)?.cast(dtype);
+    }
+    let mean = match errors.is_on_host() {
+        true => with_real!(dtype, T => {
+            Tensor::scalar(reduce::sum_of_squares::<T>(errors.values()) / count as T)
+        }),
+        false => {
+            let squares = gpu::Fold { term: "x * x", ..gpu::Fold::new(Binary::Add, dtype) };
+            gpu::Fold { divisor: Some(count), ..squares }.over(&errors, u64::MAX)
+        }
+    }?;
     Ok(mean.record("mse_loss", [prediction, target], |_| {
         move |gradient, needed| {
-            let factor = gradient.item()? * 2.0 / count;
-            let of_prediction = errors.scaled(factor)?;
+            let of_prediction = match errors.is_on_host() {
+                true => errors.scaled(gradient.item()? * 2.0 / count),
+                false => {
+                    let operands = [&errors, &gradient, &errors.number(2.0 / count)?];
+                    gpu::map("mse_loss", &operands, [dtype; 2], "a * b * c")
+                }
+            }?;
             let of_target = wanted(needed[1], || of_prediction.neg())?;
             Ok([Some(of_prediction), of_target])
         }

@@ -8,6 +8,7 @@ mod layer;
 pub mod layers;
 mod loss;
 mod module;
+mod moving;
 pub mod onnx;
 pub mod optimizer;
 mod plan;

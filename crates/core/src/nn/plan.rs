@@ -12,7 +12,7 @@ use super::{Body, Context, CustomLayer, Module, Observer, Spec, publication};
 use crate::kernels::Unary;
 use crate::limits::check_room;
 use crate::tensor::no_grad;
-use crate::{Result, Tensor, Variable, bail, ensure};
+use crate::{DType, Device, Result, Tensor, Variable, bail, ensure};
 
 thread_local! {
     static EVALUATING: Cell<bool> = const { Cell::new(false) };
@@ -153,6 +153,42 @@ impl Plan {
         })
     }
 
+    /// Where its first weights are, which is where flat inputs must go.
+    pub(super) fn device(&self) -> Result<Device> {
+        let weights = self.tensors.iter().find(|tensor| tensor.dtype() == DType::Float32);
+        for step in self.steps.iter().filter(|_| weights.is_none()) {
+            if let Op::Custom(layer) = &step.op
+                && let Some(first) = layer.parameters()?.first()
+            {
+                return Ok(first.inspect(Tensor::device));
+            }
+        }
+        Ok(weights.map(Tensor::device).unwrap_or_default())
+    }
+
+    /// Rows of flat samples as its first layer takes them.
+    fn flat_batch(&self, flat: Tensor) -> Result<Tensor> {
+        let (rows, count) = (flat.shape()[0], flat.count());
+        let batch = self.unflattened(flat.to(&self.device()?)?)?;
+        if let Some(Some(
+            Spec::Dense(Dense { in_features, .. })
+            | Spec::QuantizedDense(QuantizedDense { in_features, .. }),
+        )) = self.specs().next()
+            && batch.rank() == 2
+        {
+            let needed = rows.saturating_mul(*in_features);
+            ensure!(
+                rows > 1 || count == needed,
+                "got {count} values, but the model takes {needed}"
+            );
+            ensure!(
+                count == needed,
+                "got {count} values, but {rows} rows of {in_features} make {needed}"
+            );
+        }
+        Ok(batch)
+    }
+
     /// `batched` says whether the first axis is a batch, where that is known.
     fn run(&self, input: &Tensor, batched: Option<bool>) -> Result<Tensor> {
         self.run_steps(0..self.steps.len(), input, batched)
@@ -272,29 +308,20 @@ impl Module {
         [rows, width]: [usize; 2],
         output: impl FnOnce(usize) -> Result<&'out mut [f32]>,
     ) -> Result<()> {
-        let count = inputs.len();
         Plan::with(self, Mode { training: false, tracked: false, observed: false }, |plan| {
-            let batch = plan.unflattened(Tensor::from_slice(inputs, &[rows, width])?)?;
-            if let Some(Some(
-                Spec::Dense(Dense { in_features, .. })
-                | Spec::QuantizedDense(QuantizedDense { in_features, .. }),
-            )) = plan.specs().next()
-                && batch.rank() == 2
-            {
-                let needed = rows.saturating_mul(*in_features);
-                ensure!(
-                    rows > 1 || count == needed,
-                    "got {count} values, but the model takes {needed}"
-                );
-                ensure!(
-                    count == needed,
-                    "got {count} values, but {rows} rows of {in_features} make {needed}"
-                );
-            }
+            let batch = plan.flat_batch(Tensor::from_slice(inputs, &[rows, width])?)?;
             let results = evaluating(|| plan.run(&batch, Some(true)))?.flat::<f32>()?;
             output(results.count())?.copy_from_slice(results.values());
             Ok(())
         })
+    }
+
+    /// Finds the usual mistakes of a call of `predict`, and computes nothing.
+    pub fn check_flat(&self, inputs: &[f32], rows: usize) -> Result<()> {
+        let Some(width) = row_width(inputs, rows)? else { return Ok(()) };
+        let flat = Tensor::scalar(0.0_f32)?.outline().expand(&[rows, width])?;
+        let mode = Mode { training: false, tracked: false, observed: false };
+        Plan::with(self, mode, |plan| plan.flat_batch(flat).map(drop))
     }
 
     /// `predict`, into a vector whose capacity is reused.

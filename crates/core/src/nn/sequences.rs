@@ -33,9 +33,10 @@ impl Plan {
             "a BatchNorm cannot take sequences of uneven length; put it after the SequencePool, or use LayerNorm"
         );
         let (mut pooled, mut places) = (Vec::new(), vec![0; sequences.len()]);
+        let device = self.device()?;
         for indices in by_length.values() {
             let group: Vec<_> = indices.iter().map(|index| sequences[*index].clone()).collect();
-            let group = self.unflattened(Tensor::stack(&group, 0)?)?;
+            let group = self.unflattened(Tensor::stack(&group, 0)?.to(&device)?)?;
             pooled.push(self.run_steps(0..end, &group, Some(true))?);
         }
         (0_i64..).zip(by_length.values().flatten()).for_each(|(place, at)| places[*at] = place);

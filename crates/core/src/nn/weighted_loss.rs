@@ -68,7 +68,11 @@ impl WeightedLoss {
 
     /// The weight of each row's true class, in the shape of `classes`.
     fn of_classes(&self, classes: &Tensor) -> Result<Tensor> {
-        self.weights.index_select(0, &classes.flatten()?)?.reshape(classes.shape())
+        self.weights
+            .clone()
+            .beside(classes)?
+            .index_select(0, &classes.flatten()?)?
+            .reshape(classes.shape())
     }
 
     fn cross_entropy(&self, logits: &Tensor, target: &Tensor) -> Result<Tensor> {
@@ -79,13 +83,15 @@ impl WeightedLoss {
         let Some(classes) = classes else {
             let mut along_classes = vec![1; logits.rank()];
             along_classes[axis as usize] = needed;
-            let weighted = scores.mul(target)?.mul(&self.weights.reshape(&along_classes)?)?;
+            let weighted =
+                scores.mul(target)?.mul(&self.weights.reshape(&along_classes)?.beside(logits)?)?;
             return weighted.reduce(Reduction::Sum, &[axis], true)?.mean_all()?.neg();
         };
         let weights = self.of_classes(&classes)?;
         // A batch with only classes of weight 0 teaches nothing, where 0 / 0 would end training.
-        let total = Some(weights.sum_all()?.item()?).filter(|total| *total > 0.0).unwrap_or(1.0);
-        scores.gather(axis, &classes)?.mul(&weights)?.sum_all()?.scale(-total.recip())
+        let total = weights.sum_all()?;
+        let total = total.add(&total.logical_not()?)?;
+        scores.gather(axis, &classes)?.mul(&weights)?.sum_all()?.div(&total.neg()?)
     }
 
     fn binary_cross_entropy(&self, logits: &Tensor, target: &Tensor) -> Result<Tensor> {
@@ -95,7 +101,8 @@ impl WeightedLoss {
             "pos_weight has {given} values, but there are {needed} outputs"
         );
         let yes = target.as_dtype(logits.dtype())?;
-        let missed = logits.neg()?.unary(Unary::Softplus)?.mul(&yes)?.mul(&self.weights)?;
+        let weights = self.weights.clone().beside(logits)?;
+        let missed = logits.neg()?.unary(Unary::Softplus)?.mul(&yes)?.mul(&weights)?;
         missed.add(&logits.unary(Unary::Softplus)?.mul(&yes.neg()?.shift(1.0)?)?)?.mean_all()
     }
 }

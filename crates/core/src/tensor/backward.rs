@@ -79,7 +79,10 @@ impl Frontier {
     fn send(&mut self, edge: &Edge, mut gradient: Tensor) -> Result<()> {
         gradient.origin = None;
         if !gradient.shape().iter().eq(&edge.shape) || gradient.dtype != edge.dtype {
-            gradient = gradient.sum_to(&edge.shape)?.converted(edge.dtype)?;
+            gradient = gradient.sum_to(&edge.shape)?.cast(edge.dtype)?;
+        }
+        if gradient.device() != edge.device {
+            gradient = gradient.to(&edge.device)?;
         }
         match &edge.origin {
             Origin::Op(node) => self.nodes.add(node.order, node, gradient),
@@ -99,7 +102,7 @@ impl Tensor {
         };
         let mut frontier = Frontier { nodes: Sums::new(), leaves: Sums::new() };
         let mut visited: SmallVec<[Arc<Node>; 16]> = SmallVec::new();
-        frontier.send(&root, Self::full(self.shape(), scale, self.dtype)?)?;
+        frontier.send(&root, self.full_beside(self.shape(), scale)?)?;
         while let Some((node, gradient)) = frontier.nodes.take_last() {
             let Some(rule) = node.rule.lock().clone() else {
                 bail!(

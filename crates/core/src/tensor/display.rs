@@ -2,11 +2,10 @@
 
 use std::fmt::{self, Formatter};
 
-use ndarray::{ArrayViewD, Axis};
-
 use super::Tensor;
-use crate::kernels::{DType, Element};
-use crate::with_element;
+use super::layout::Layout;
+use crate::kernels::Element;
+use crate::{Result, with_element};
 
 const MAX_IN_FULL: usize = 100;
 
@@ -19,7 +18,10 @@ impl fmt::Display for Tensor {
             3..=8 => 1,
             _ => return formatter.write_str("[...]"),
         };
-        with_element!(self.dtype, T => nested(formatter, self.view::<T>(), edge))
+        match self.on_host() {
+            Ok(own) => nested(formatter, &own, edge),
+            Err(_) => formatter.write_str("[unreadable]"),
+        }
     }
 }
 
@@ -29,14 +31,26 @@ impl fmt::Debug for Tensor {
     }
 }
 
+fn written(value: &Tensor) -> Result<String> {
+    if value.dtype.is_complex() {
+        let [real, imaginary] = [written(&value.real()?)?, written(&value.imag()?)?];
+        return Ok(format!(
+            "{real}{}{imaginary}i",
+            if imaginary.starts_with('-') { "" } else { "+" }
+        ));
+    }
+    Ok(with_element!(value.dtype, T => match value.storage::<T>()[0] {
+        value if value.is_unordered() => "nan".into(),
+        value => format!("{value:?}"),
+    }))
+}
+
 /// Shows `edge` entries at each end of every axis.
-fn nested<T: Element>(out: &mut Formatter<'_>, view: ArrayViewD<T>, edge: usize) -> fmt::Result {
-    let Some(&size) = view.shape().first() else {
-        return match view[[].as_slice()] {
-            value if T::DTYPE == DType::Bool => write!(out, "{}", value != T::default()),
-            value if value.is_unordered() => out.write_str("nan"),
-            value => write!(out, "{value:?}"),
-        };
+fn nested(out: &mut Formatter<'_>, tensor: &Tensor, edge: usize) -> fmt::Result {
+    let (Some((&size, shape)), Some((stride, strides))) =
+        (tensor.shape().split_first(), tensor.layout.strides().split_first())
+    else {
+        return out.write_str(&written(tensor).map_err(|_| fmt::Error)?);
     };
     let gap = if size > 2 * edge { edge..size - edge } else { size..size };
     out.write_str("[")?;
@@ -46,7 +60,8 @@ fn nested<T: Element>(out: &mut Formatter<'_>, view: ArrayViewD<T>, edge: usize)
             _ if index == gap.end => out.write_str(", ..., ")?,
             _ => out.write_str(", ")?,
         }
-        nested(out, view.index_axis(Axis(0), index), edge)?;
+        let entry = Layout::new(shape, strides, tensor.layout.offset + index * stride);
+        nested(out, &tensor.with_layout(entry), edge)?;
     }
     out.write_str("]")
 }

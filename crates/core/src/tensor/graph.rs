@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::shape::dims;
 use super::{Dims, Tensor, Variable};
-use crate::{DType, Result, deep_drop};
+use crate::{DType, Device, Result, deep_drop};
 
 thread_local!(static RECORDING: Cell<bool> = const { Cell::new(true) });
 
@@ -52,10 +52,11 @@ pub(super) struct Edge {
     pub origin: Origin,
     pub shape: Dims,
     pub dtype: DType,
+    pub device: Device,
 }
 
-/// Takes an input's gradient, which may have the broadcast shape and the promoted dtype: the
-/// backward walk undoes both.
+/// Takes an input's gradient, which may have the broadcast shape, the promoted dtype and the
+/// result's device: the backward walk undoes those.
 type Sink<'a> = &'a mut dyn FnMut(&Option<Edge>, Option<Tensor>) -> Result<()>;
 type Derivative = dyn Fn(Tensor, &[Option<Edge>], Sink) -> Result<()> + Send + Sync;
 
@@ -157,7 +158,7 @@ impl Tensor {
         derivative: impl Fn(Self, &[Option<Edge>], Sink) -> Result<()> + Send + Sync + 'static,
     ) -> Self {
         static NEXT_ORDER: AtomicU64 = AtomicU64::new(0);
-        if self.dtype.is_float() {
+        if self.dtype.has_fractions() {
             let mut edges = SmallVec::new();
             inputs.iter().for_each(|input| edges.push(input.edge()));
             let rule: Arc<Rule> = Arc::new(Rule { inputs: edges, derivative });
@@ -170,7 +171,7 @@ impl Tensor {
     #[inline]
     pub(super) fn edge(&self) -> Option<Edge> {
         let origin = self.origin.clone()?;
-        Some(Edge { origin, shape: dims(self.shape()), dtype: self.dtype })
+        Some(Edge { origin, shape: dims(self.shape()), dtype: self.dtype, device: self.device() })
     }
 
     /// These values with the history of `other`, whose gradient will have this shape.

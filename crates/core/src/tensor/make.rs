@@ -3,8 +3,9 @@
 use rand::RngExt;
 use rand_distr::{Distribution, StandardNormal, StandardUniform};
 
-use super::{Tensor, element_count};
-use crate::kernels::{DType, Element};
+use super::layout::Layout;
+use super::{Tensor, element_count, gpu};
+use crate::kernels::{DType, Element, Unary};
 use crate::limits::MAX_ELEMENTS;
 use crate::{Result, ensure, random, with_element, with_real};
 
@@ -34,8 +35,41 @@ impl Tensor {
         Self::from_slice(&[value], &[])
     }
 
+    /// Row-major, from the values' bytes in this machine's order.
+    pub fn from_bytes(bytes: &[u8], shape: &[usize], dtype: DType) -> Result<Self> {
+        let mut tensor = Self::unfilled(Layout::row_major(shape)?, dtype)?;
+        ensure!(bytes.len() == tensor.bytes().len(), "{} bytes do not make {shape:?}", bytes.len());
+        tensor.buffer_mut().slice_mut()[..bytes.len()].copy_from_slice(bytes);
+        Ok(tensor)
+    }
+
+    /// Like `from_fn`, for any dtype.
+    #[inline]
+    fn of_dtype(shape: &[usize], dtype: DType, value: impl Fn(usize) -> f64) -> Result<Self> {
+        with_element!(dtype.real(), T => Self::from_fn(shape, |index| T::from_f64(value(index))))?
+            .into_dtype(dtype)
+    }
+
     pub fn full(shape: &[usize], value: f64, dtype: DType) -> Result<Self> {
-        with_element!(dtype, T => Self::from_fn(shape, |_| T::from_f64(value)))
+        Self::of_dtype(shape, dtype, |_| value)
+    }
+
+    /// `full`, with this tensor's dtype and on its device.
+    #[inline]
+    pub fn full_beside(&self, shape: &[usize], value: f64) -> Result<Self> {
+        if self.is_on_host() {
+            return Self::full(shape, value, self.dtype);
+        }
+        let full = self.place().blank(shape, self.dtype)?;
+        gpu::copy(&Self::full(&[], value, self.dtype)?, &full).map(|()| full)
+    }
+
+    /// Floats that `draw` makes on the CPU, with this tensor's shape and on its device.
+    pub fn drawn_like(&self, draw: fn(&[usize], DType) -> Result<Self>) -> Result<Self> {
+        match self.is_outline() {
+            true => self.place().blank(self.shape(), self.dtype.or_float()),
+            false => draw(self.shape(), self.dtype.or_float())?.beside(self),
+        }
     }
 
     pub fn zeros(shape: &[usize], dtype: DType) -> Result<Self> {
@@ -44,7 +78,8 @@ impl Tensor {
 
     /// Stored in the same order.
     pub fn zeros_like(&self) -> Result<Self> {
-        Self::zeros(&[], self.dtype)?.copy_as(self.layout.packed()?)
+        let layout = self.layout.packed()?;
+        Ok(Self { layout, ..self.full_beside(self.shape(), 0.0)? })
     }
 
     pub fn eye(size: usize) -> Result<Self> {
@@ -58,8 +93,7 @@ impl Tensor {
             "cannot count from {start} to {end} in steps of {step}; \
              the step must lead to the end within {MAX_ELEMENTS} values"
         );
-        let value = |index| start + index as f64 * step;
-        with_element!(dtype, T => Self::from_fn(&[count as usize], |at| T::from_f64(value(at))))
+        Self::of_dtype(&[count as usize], dtype, |index| start + index as f64 * step)
     }
 
     /// Includes both ends.
@@ -69,24 +103,43 @@ impl Tensor {
             _ if index + 1 == count => end,
             _ => start + (end - start) * index as f64 / (count - 1) as f64,
         };
-        with_element!(dtype, T => Self::from_fn(&[count], |index| T::from_f64(value(index))))
+        Self::of_dtype(&[count], dtype, value)
     }
 
     /// Uniform in `[0, 1)`.
     pub fn rand(shape: &[usize], dtype: DType) -> Result<Self> {
-        with_real!(random_dtype(dtype)?, T => Self::drawn::<T>(shape, StandardUniform))
+        if dtype.is_half() {
+            // Rounding to the nearest could give 1.
+            let steps = if dtype == DType::Float16 { 2048.0 } else { 256.0 };
+            let whole = Self::rand(shape, DType::Float32)?.scale(steps)?.unary(Unary::Floor)?;
+            return whole.scale(steps.recip())?.converted(dtype);
+        }
+        Self::drawn(shape, dtype, StandardUniform)
     }
 
+    /// The variance is 1 for complex values too, as in PyTorch.
     pub fn randn(shape: &[usize], dtype: DType) -> Result<Self> {
-        with_real!(random_dtype(dtype)?, T => Self::drawn::<T>(shape, StandardNormal))
+        let drawn = Self::drawn(shape, dtype, StandardNormal)?;
+        if dtype.is_complex() { drawn.scale(std::f64::consts::FRAC_1_SQRT_2) } else { Ok(drawn) }
     }
 
-    fn drawn<T: Element>(shape: &[usize], distribution: impl Distribution<T>) -> Result<Self> {
-        random::with(|generator| Self::from_fn(shape, |_| generator.sample(&distribution)))
+    fn drawn<D>(shape: &[usize], dtype: DType, distribution: D) -> Result<Self>
+    where
+        D: Distribution<f32> + Distribution<f64>,
+    {
+        ensure!(
+            dtype.has_fractions(),
+            "got dtype {dtype}; random values are floats, such as FLOAT32"
+        );
+        let part = || {
+            with_real!(dtype.real().wide(), T => {
+                random::with(|generator| Self::from_fn::<T>(shape, |_| generator.sample(&distribution)))
+            })
+        };
+        if dtype.is_complex() {
+            Self::complex(&part()?, &part()?)
+        } else {
+            part()?.into_dtype(dtype)
+        }
     }
-}
-
-fn random_dtype(dtype: DType) -> Result<DType> {
-    ensure!(dtype.is_float(), "got dtype {dtype}; random values are FLOAT32 or FLOAT64");
-    Ok(dtype)
 }

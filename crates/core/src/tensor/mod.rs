@@ -5,11 +5,14 @@
 
 mod backward;
 mod display;
+pub(crate) mod gpu;
 #[cfg(test)]
 pub(crate) mod gradient_check;
 mod graph;
 mod layout;
+mod lazy;
 mod make;
+mod memory;
 mod ops;
 mod shape;
 mod strided;
@@ -22,6 +25,9 @@ use graph::Origin;
 pub(crate) use graph::wanted;
 pub use graph::{is_recording, no_grad};
 use layout::Layout;
+pub use lazy::{Expression, Op};
+use memory::Memory;
+pub(crate) use memory::{Download, Place};
 use ndarray::{ArrayViewD, IxDyn, ShapeBuilder};
 pub use ops::{Cell, Logical, Reduction};
 pub use shape::{Dims, element_count, position};
@@ -30,26 +36,29 @@ pub use variable::Variable;
 use crate::kernels::product::{Matrix, Panels};
 use crate::kernels::{Buffer, DType, Element};
 use crate::limits::check_room;
-use crate::{Result, ensure, with_element};
+use crate::{Result, ensure, with_bits, with_element};
 
 #[derive(Clone)]
 pub struct Tensor {
-    buffer: Buffer,
+    memory: Memory,
     dtype: DType,
+    /// Whether it stands for a plain number, which yields to the dtype of any tensor of its kind.
+    is_number: bool,
     layout: Layout,
     origin: Option<Origin>,
 }
 
 impl Tensor {
+    #[inline]
+    fn new(memory: Memory, dtype: DType, layout: Layout) -> Self {
+        Self { memory, dtype, is_number: false, layout, origin: None }
+    }
+
     /// `layout` must be dense and start at zero. The values are arbitrary until written.
     #[inline]
     fn unfilled(layout: Layout, dtype: DType) -> Result<Self> {
-        Ok(Self {
-            buffer: Buffer::new(layout.count() * dtype.bytes())?,
-            dtype,
-            layout,
-            origin: None,
-        })
+        let buffer = Buffer::new(layout.count().saturating_mul(dtype.bytes()))?;
+        Ok(Self::new(Memory::Host(buffer), dtype, layout))
     }
 
     /// A row-major tensor. `fill` must write every value.
@@ -62,7 +71,7 @@ impl Tensor {
         let count = layout.count();
         let mut buffer = Buffer::new(count * size_of::<T>())?;
         fill(&mut buffer.slice_mut()[..count])?;
-        Ok(Self { buffer, dtype: T::DTYPE, layout, origin: None })
+        Ok(Self::new(Memory::Host(buffer), T::DTYPE, layout))
     }
 
     #[inline]
@@ -85,6 +94,11 @@ impl Tensor {
         self.dtype
     }
 
+    /// Of its first value in its storage.
+    pub(crate) fn offset(&self) -> usize {
+        self.layout.offset
+    }
+
     /// Checks an axis, which counts from the end if negative. A 0-d tensor has axes 0 and -1.
     pub fn axis(&self, axis: i64) -> Result<usize> {
         shape::axis_among(axis, self.rank().max(1), self.shape())
@@ -98,17 +112,42 @@ impl Tensor {
 
     #[inline]
     fn with_layout(&self, layout: Layout) -> Self {
-        Self { buffer: self.buffer.clone(), dtype: self.dtype, layout, origin: None }
+        Self::new(self.memory.clone(), self.dtype, layout)
+    }
+
+    /// Every op asks `is_on_host` before it comes here.
+    #[inline]
+    fn buffer(&self) -> &Buffer {
+        let Memory::Host(buffer) = &self.memory else { unreachable!("a tensor on the CPU") };
+        buffer
+    }
+
+    #[inline]
+    fn buffer_mut(&mut self) -> &mut Buffer {
+        let Memory::Host(buffer) = &mut self.memory else { unreachable!("a tensor on the CPU") };
+        buffer
+    }
+
+    /// Like `storage`, for any type of the dtype's size.
+    #[inline]
+    fn bits<T: bytemuck::Pod>(&self) -> &[T] {
+        &self.buffer().slice()[self.layout.offset..]
+    }
+
+    /// Like `values`, for any dtype.
+    pub fn bytes(&self) -> &[u8] {
+        let size = self.dtype.bytes();
+        &self.buffer().slice()[self.layout.offset * size..][..self.count() * size]
     }
 
     /// From the first value to the end of the storage.
     #[inline]
     fn storage<T: Element>(&self) -> &[T] {
         assert_eq!(self.dtype, T::DTYPE);
-        &self.buffer.slice()[self.layout.offset..]
+        self.bits()
     }
 
-    /// The values in storage order. Call it on the result of `row_major` or `dense`.
+    /// The values in storage order. Call it on the result of `flat`, or on a dense tensor on the CPU.
     #[inline]
     pub fn values<T: Element>(&self) -> &[T] {
         debug_assert!(self.layout.is_dense());
@@ -119,16 +158,21 @@ impl Tensor {
     #[inline]
     pub fn values_mut<T: Element>(&mut self) -> Result<&mut [T]> {
         assert_eq!(self.dtype, T::DTYPE);
-        if !(self.buffer.is_unique() && self.layout.is_dense()) {
-            self.unshare()?;
-        }
-        Ok(&mut self.buffer.slice_mut()[self.layout.offset..][..self.layout.count()])
+        self.make_writable()?;
+        let (offset, count) = (self.layout.offset, self.count());
+        Ok(&mut self.buffer_mut().slice_mut()[offset..][..count])
+    }
+
+    /// Makes it dense, in storage of its own.
+    #[inline]
+    pub(crate) fn make_writable(&mut self) -> Result<()> {
+        if self.is_unique() && self.layout.is_dense() { Ok(()) } else { self.unshare() }
     }
 
     #[cold]
     fn unshare(&mut self) -> Result<()> {
         let copy = self.copy_as(self.layout.packed()?)?;
-        (self.buffer, self.layout) = (copy.buffer, copy.layout);
+        (self.memory, self.layout) = (copy.memory, copy.layout);
         Ok(())
     }
 
@@ -163,15 +207,16 @@ impl Tensor {
     pub(crate) fn panels_for(&self, left: &Matrix, right: &Matrix) -> Result<Option<&Panels>> {
         /// Several times the calls that it takes to repay the packing.
         const PATIENCE: u32 = 64;
-        let kept = self.buffer.panels().get();
+        let kept = self.buffer().panels().get();
         let pays = kept.is_none()
             && (Panels::would_help(left.size()[0], right)
-                || Panels::would_help_one(left, right) && self.buffer.request_panels() >= PATIENCE);
+                || Panels::would_help_one(left, right)
+                    && self.buffer().request_panels() >= PATIENCE);
         if pays { self.packed().map(Some) } else { Ok(kept) }
     }
 
     fn packed(&self) -> Result<&Panels> {
-        let kept = self.buffer.panels();
+        let kept = self.buffer().panels();
         match kept.get() {
             Some(panels) => Ok(panels),
             // Another thread may be faster, with the same result.
@@ -181,17 +226,20 @@ impl Tensor {
 
     /// Broadcasts into new storage with the dense `layout`.
     fn copy_as(&self, layout: Layout) -> Result<Self> {
-        let mut copy = Self::unfilled(layout, self.dtype)?;
+        let mut copy = self.place().unfilled(layout, self.dtype)?;
         copy.write_part(&copy.layout.clone(), self)?;
-        Ok(copy)
+        Ok(copy.bounded(self.bound()))
     }
 
     /// Broadcasts `source` over a part of this tensor's storage, which must not be shared.
     fn write_part(&mut self, part: &Layout, source: &Self) -> Result<()> {
         let from = source.layout.expanded(part.shape())?;
-        with_element!(self.dtype, T => {
-            let to = &mut self.buffer.slice_mut::<T>()[part.offset..];
-            strided::copy(part.shape(), source.storage(), from.strides(), to, part.strides());
+        if !(self.is_on_host() && source.is_on_host()) {
+            return gpu::copy(source, &self.with_layout(part.clone()));
+        }
+        with_bits!(self.dtype, T => {
+            let to = &mut self.buffer_mut().slice_mut::<T>()[part.offset..];
+            strided::copy(part.shape(), source.bits(), from.strides(), to, part.strides());
         });
         Ok(())
     }
@@ -246,13 +294,19 @@ impl Tensor {
         Ok(if self.layout.is_dense() { Cow::Borrowed(self) } else { Cow::Owned(self.row_major()?) })
     }
 
-    /// Row-major and of type `T`, with no history: ready for `values`.
+    /// Row-major and of `dtype`, with no history, on its own device.
+    #[inline]
+    pub fn row_major_as(&self, dtype: DType) -> Result<Self> {
+        match self.dtype == dtype {
+            true => self.row_major(),
+            false => self.converted(dtype)?.row_major(),
+        }
+    }
+
+    /// Row-major, of type `T` and on the CPU, with no history: ready for `values`.
     #[inline]
     pub fn flat<T: Element>(&self) -> Result<Self> {
-        match self.dtype == T::DTYPE {
-            true => self.row_major(),
-            false => self.converted(T::DTYPE)?.row_major(),
-        }
+        self.on_host()?.row_major_as(T::DTYPE)
     }
 
     pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
@@ -267,12 +321,12 @@ impl Tensor {
             self.count() == 1,
             "the tensor has shape {shape:?}; it must hold exactly one value"
         );
-        Ok(with_element!(self.dtype, T => self.storage::<T>()[0].as_f64()))
+        let own = self.on_host()?;
+        Ok(with_element!(own.dtype, T => own.storage::<T>()[0].as_f64()))
     }
 
     /// One index per axis, each counting from the end if negative.
     pub fn at(&self, indices: &[i64]) -> Result<f64> {
-        let offset = self.layout.offset_of(indices)?;
-        Ok(with_element!(self.dtype, T => self.buffer.slice::<T>()[offset].as_f64()))
+        self.with_layout(Layout::new(&[], &[], self.layout.offset_of(indices)?)).item()
     }
 }

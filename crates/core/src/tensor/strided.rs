@@ -2,9 +2,10 @@
 
 use std::cmp::Reverse;
 
+use bytemuck::Pod;
 use smallvec::SmallVec;
 
-use crate::kernels::{DType, Element, transpose};
+use crate::kernels::transpose;
 
 #[derive(Clone, Copy)]
 struct Axis {
@@ -13,7 +14,7 @@ struct Axis {
     to: usize,
 }
 
-pub fn copy<T: Element>(
+pub fn copy<T: Pod>(
     shape: &[usize],
     from: &[T],
     from_strides: &[usize],
@@ -38,12 +39,12 @@ pub fn copy<T: Element>(
     walk(&axes, from, to);
 }
 
-fn walk<T: Element>(axes: &[Axis], from: &[T], to: &mut [T]) {
+fn walk<T: Pod>(axes: &[Axis], from: &[T], to: &mut [T]) {
     match *axes {
         [] => to[0] = from[0],
         [inner] => run(inner, from, to),
         [outer @ Axis { from: 1, .. }, inner @ Axis { to: 1, from: 2.., .. }]
-            if T::DTYPE == DType::Float32 =>
+            if size_of::<T>() == size_of::<f32>() =>
         {
             let (from, to) = (bytemuck::cast_slice(from), bytemuck::cast_slice_mut(to));
             transpose(from, inner.from, [inner.size, outer.size], to, outer.to);
@@ -65,7 +66,7 @@ fn walk<T: Element>(axes: &[Axis], from: &[T], to: &mut [T]) {
 }
 
 #[inline(always)]
-fn run<T: Element>(axis: Axis, from: &[T], to: &mut [T]) {
+fn run<T: Pod>(axis: Axis, from: &[T], to: &mut [T]) {
     match axis {
         Axis { size, from: 1, to: 1 } => to[..size].copy_from_slice(&from[..size]),
         Axis { size, from: 0, to: 1 } => to[..size].fill(from[0]),

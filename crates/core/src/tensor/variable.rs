@@ -5,7 +5,7 @@ use triomphe::Arc;
 
 use super::graph::Origin;
 use super::{Tensor, is_recording};
-use crate::{Result, ensure};
+use crate::{Device, Result, ensure};
 
 /// Clones are the same variable.
 #[derive(Clone)]
@@ -95,13 +95,28 @@ impl Variable {
         change(&mut state.value)
     }
 
-    /// Takes the values of `source`, broadcast and converted to fit.
+    /// Takes the values of `source`, broadcast, converted and moved to fit.
     pub fn assign(&self, source: &Tensor) -> Result<()> {
         self.update(|value| {
-            let fitted = source.converted(value.dtype)?.arranged(&value.layout.packed()?)?;
+            let fitted =
+                source.converted(value.dtype)?.beside(value)?.arranged(&value.layout.packed()?)?;
             *value = Tensor { origin: value.origin.take(), ..fitted };
             Ok(())
         })
+    }
+
+    /// Its value and its gradient on `device`, for `settle`. Making these may fail, and that cannot.
+    pub(crate) fn copy_for(&self, device: &Device) -> Result<(Tensor, Option<Tensor>)> {
+        let grad = self.pending_grad().map(|grad| grad.value().to(device)).transpose()?;
+        Ok((self.value().to(device)?, grad))
+    }
+
+    pub(crate) fn settle(&self, (value, grad): (Tensor, Option<Tensor>)) {
+        self.update(|own| *own = Tensor { origin: own.origin.take(), ..value });
+        match self.pending_grad().zip(grad) {
+            Some((own, grad)) => own.update(|own| *own = grad),
+            None => self.zero_grad(),
+        }
     }
 
     /// Changes the value in any way, which forgets its history and gradient.
@@ -114,7 +129,7 @@ impl Variable {
         );
         change(&mut state.value)?;
         state.version += 1;
-        state.collects_grad &= state.value.dtype.is_float();
+        state.collects_grad &= state.value.dtype.has_fractions();
         let forgotten =
             (state.value.origin.take(), std::mem::replace(&mut state.grad, Grad::Never));
         // Dropping a graph can run a script's code, which must not find the lock held.
@@ -144,7 +159,7 @@ impl Variable {
         }
         let dtype = state.value.dtype;
         ensure!(
-            !required || dtype.is_float(),
+            !required || dtype.has_fractions(),
             "this tensor is {dtype}; only floats have gradients"
         );
         state.collects_grad = required;
@@ -156,7 +171,7 @@ impl Variable {
         let state = self.0.read();
         Ok(match &state.grad {
             Grad::Never => None,
-            Grad::Cleared => Some(Tensor::zeros(state.value.shape(), state.value.dtype)?.into()),
+            Grad::Cleared => Some(state.value.full_beside(state.value.shape(), 0.0)?.into()),
             Grad::Some(grad) => Some(grad.clone()),
         })
     }
@@ -205,6 +220,7 @@ impl Variable {
 
     pub(super) fn add_to_grad(&self, gradient: Tensor) -> Result<()> {
         let mut state = self.0.write();
+        let gradient = gradient.beside(&state.value)?;
         if let Grad::Some(grad) = &state.grad {
             return grad.update(|sum| sum.add_in_place(&gradient));
         }

@@ -3,12 +3,14 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use noggin_core::device::Choice;
 use noggin_core::nn::fit::{self, Fit, Learner, Metrics};
 use noggin_core::nn::{Body, Criterion, CustomLayer, Loss, Module};
 use noggin_core::tensor::no_grad;
-use noggin_core::{Result, Tensor, Variable, bail, ensure};
+use noggin_core::{Device, Result, Tensor, Variable, bail, ensure};
 
 use super::optimizing::adam;
+use super::placing::device_for;
 use super::within;
 use crate::demonstrations::Episode;
 use crate::experience::{Decision, Experience, Form, Row, Trajectory};
@@ -28,6 +30,7 @@ pub struct CloningSettings {
     pub validation_fraction: f64,
     pub patience: usize,
     pub network: NetworkSettings,
+    pub device: Choice,
 }
 
 impl Default for CloningSettings {
@@ -39,6 +42,7 @@ impl Default for CloningSettings {
             validation_fraction: 0.0,
             patience: 10,
             network: NetworkSettings::new(&[64, 64], "tanh"),
+            device: Choice::Cpu,
         }
     }
 }
@@ -186,6 +190,7 @@ impl Examples {
         let y = Tensor::from_slice(&actions, &[decisions.len(), space.action_size()])?;
         let x = Tensor::from_fn(&[decisions.len(), 1], |at| decisions[at] as i64)?;
 
+        policy.move_to(&device_for(settings.device, &policy, &experience, settings.batch_size)?)?;
         let (network, trunk) = (policy.network()?, policy.trunk.clone());
         let features = Body::Custom(Arc::new(Features { trunk, experience }));
         let model = Module::sequence(vec![features.into(), network.body.clone()])?;
@@ -209,7 +214,7 @@ impl Examples {
         }
         let log_std = log_spreads(space, &outputs, &actions);
         network.log_std().expect("a new policy is Gaussian").assign(&Tensor::vector(&log_std)?)?;
-        Ok(policy)
+        policy.move_to(&Device::Cpu).map(|()| policy)
     }
 }
 

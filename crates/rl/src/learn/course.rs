@@ -3,11 +3,13 @@
 use std::any::Any;
 use std::sync::Arc;
 
+use noggin_core::device::Choice;
 use noggin_core::formats::Archive;
-use noggin_core::{ErrorKind, Result, error};
+use noggin_core::{Device, ErrorKind, Result, ensure, error};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
+use super::placing::device_for;
 use super::slices::Work;
 use super::{Clock, Coach, Learner, Metrics, Reader, Saved, Settings};
 use crate::experience::{Credit, Experience, Side};
@@ -65,6 +67,7 @@ pub trait Course: Send {
         policy: &Policy,
         experience: Experience,
         clock: &Clock,
+        device: Choice,
     ) -> Result<Option<Work<Learned>>>;
     fn save(&self) -> Result<Saved>;
     fn settings(&self) -> Value;
@@ -74,6 +77,8 @@ struct Running<S: Settings> {
     settings: Shared<S>,
     coach: S::Coach,
     learner: Arc<Mutex<Option<S::Learner>>>,
+    /// What the learner's device was chosen by.
+    placed_by: Choice,
 }
 
 impl<S: Settings> Running<S> {
@@ -83,7 +88,10 @@ impl<S: Settings> Running<S> {
     ) -> Result<(Box<dyn Course>, Policy)> {
         let policy = learner.policy().duplicate()?;
         let learner = Arc::new(Some(learner).into());
-        Ok((Box::new(Self { settings: settings.clone(), coach, learner }), policy))
+        Ok((
+            Box::new(Self { settings: settings.clone(), coach, learner, placed_by: Choice::Cpu }),
+            policy,
+        ))
     }
 }
 
@@ -192,17 +200,35 @@ impl<S: Settings> Course for Running<S> {
         policy: &Policy,
         experience: Experience,
         clock: &Clock,
+        device: Choice,
     ) -> Result<Option<Work<Learned>>> {
         let (settings, home) = (self.settings.lock().clone(), self.learner.clone());
+        let batch_size = S::Learner::batch_size(&settings);
+        ensure!(
+            batch_size.is_some() || !matches!(device, Choice::Gpu(_)),
+            "{} takes no gradient steps, so it has no use for a GPU; set device to \"cpu\"",
+            S::NAME
+        );
+        let sample =
+            batch_size.filter(|_| device != self.placed_by).map(|size| (experience.clone(), size));
         let Some(lesson) = self.coach.plan(policy, experience, clock, &settings)? else {
             return Ok(None);
         };
         let mut learner = home.lock().take().ok_or_else(lost_learner)?;
+        self.placed_by = device;
         Ok(Some(Box::pin(async move {
-            let metrics = learner.learn(lesson, &settings).await;
-            let policy = learner.policy().duplicate();
+            let learned = async {
+                // Here, since opening a GPU takes longer than a frame.
+                if let Some((sample, size)) = sample {
+                    learner.move_to(&device_for(device, learner.policy(), &sample, size)?)?;
+                }
+                let metrics = learner.learn(lesson, &settings).await?;
+                let mut policy = learner.policy().duplicate()?;
+                policy.move_to(&Device::Cpu).map(|()| Learned { metrics, policy })
+            };
+            let learned = learned.await;
             *home.lock() = Some(learner);
-            Ok(Learned { metrics: metrics?, policy: policy? })
+            learned
         })))
     }
 

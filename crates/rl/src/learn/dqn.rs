@@ -232,12 +232,14 @@ impl Dqn {
         let options = self.policy.space.output_size();
         let choosing = self.online.predicted(&sample.next_observations)?;
         let judging = self.target.predicted(&sample.next_observations)?;
+        let [choosing, judging] = Tensor::read_together([choosing, judging])?;
         let picks = (choosing.values().chunks_exact(options))
             .zip(sample.next_masks.chunks_exact(options))
             .map(|(values, allowed)| best(values, allowed));
         column(
             judging.values::<f32>().chunks_exact(options).zip(picks).map(|(row, pick)| row[pick]),
-        )
+        )?
+        .beside(&sample.rewards)
     }
 }
 
@@ -248,6 +250,13 @@ impl Networks<DqnSettings> for Dqn {
 
     fn policy_mut(&mut self) -> &mut Policy {
         &mut self.policy
+    }
+
+    fn others(&self) -> Vec<&Module> {
+        [&self.online, &self.target]
+            .into_iter()
+            .flat_map(|it| it.encoders.iter().chain([&it.body]))
+            .collect()
     }
 
     fn step(

@@ -8,6 +8,7 @@ mod off_policy;
 mod optimizing;
 #[cfg(test)]
 mod pinned;
+mod placing;
 pub mod ppo;
 pub mod sac;
 pub(crate) mod slices;
@@ -16,8 +17,8 @@ use std::sync::Arc;
 
 pub use course::Recipe;
 pub(crate) use course::{Course, Learned};
-use noggin_core::Result;
 use noggin_core::formats::Archive;
+use noggin_core::{Device, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -136,6 +137,16 @@ pub trait Learner<S: Settings>: Send + 'static {
 
     /// Nobody else shares its weights.
     fn policy(&self) -> &Policy;
+
+    /// The decisions in one gradient step. One that takes no such steps cannot use a GPU.
+    fn batch_size(_settings: &S) -> Option<usize> {
+        None
+    }
+
+    /// Moves its networks. Their optimizers follow by themselves.
+    fn move_to(&mut self, _device: &Device) -> Result<()> {
+        Ok(())
+    }
 
     /// One update, which awaits `slices::pause` after each small piece of work.
     fn learn(

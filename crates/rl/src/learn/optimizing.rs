@@ -1,9 +1,10 @@
 //! Gradient steps, and the tensors of a learner that a checkpoint holds.
 
 use noggin_core::formats::Archive;
-use noggin_core::kernels::update_with;
-use noggin_core::nn::optimizer::{Method, Optimizer, Settings, clipping_factor};
+use noggin_core::kernels::{Binary, update_with};
+use noggin_core::nn::optimizer::{Method, Optimizer, Settings, clip_norm};
 use noggin_core::nn::{Module, NamedTensors};
+use noggin_core::tensor::no_grad;
 use noggin_core::{Result, Tensor, Variable};
 
 pub fn adam(parameters: Vec<Variable>, eps: f64) -> Result<Optimizer> {
@@ -15,10 +16,7 @@ pub fn descend(optimizer: &mut Optimizer, loss: &Tensor, rate: f64, max_norm: f6
     // The gradients are dropped here, so that clipping copies nothing.
     let mut found = optimizer.pick(&loss.gradients(1.0, false)?);
     if max_norm > 0.0 {
-        let squares = found.iter().flatten().map(Tensor::sum_of_squares).sum::<Result<f64>>()?;
-        if let Some(factor) = clipping_factor(squares, max_norm)? {
-            found.iter_mut().flatten().try_for_each(|gradient| gradient.scale_in_place(factor))?;
-        }
+        clip_norm(&mut found, max_norm)?;
     }
     optimizer.configure(|adam| adam.learning_rate = rate)?;
     optimizer.step_along(found)
@@ -31,6 +29,11 @@ pub fn follow(target: &Module, source: &Module, tau: f64, gain: f64) -> Result<(
     pairs.rev().enumerate().try_for_each(|(from_last, (own, theirs))| {
         let (tau, gain) = (tau as f32, if from_last < 2 { gain as f32 } else { 1.0 });
         own.update(|own| {
+            if !own.is_on_host() {
+                let weights = [1.0 - tau, tau * gain, 0.0].map(f64::from);
+                return Tensor::combine(Binary::Add, [own, &theirs.value()], None, weights)
+                    .map(|mixed| *own = mixed);
+            }
             let theirs = theirs.value().arranged_like(own)?;
             update_with(own.values_mut::<f32>()?, theirs.values(), move |own, theirs| {
                 own + tau * (gain * theirs - own)
@@ -42,6 +45,9 @@ pub fn follow(target: &Module, source: &Module, tau: f64, gain: f64) -> Result<(
 
 /// A model's outputs for the rows of `inputs`, by its fastest way and with no graph.
 pub fn predicted(model: &Module, inputs: &Tensor) -> Result<Tensor> {
+    if !inputs.is_on_host() {
+        return no_grad(|| model.forward_batch(inputs));
+    }
     let (rows, mut outputs) = (inputs.shape()[0], Vec::new());
     model.predict_into(inputs.row_major()?.values(), rows, &mut outputs)?;
     Tensor::from_slice(&outputs, &[rows, outputs.len() / rows])

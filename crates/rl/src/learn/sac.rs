@@ -129,6 +129,7 @@ fn draw(outputs: &Tensor, generator: &mut Generator) -> Result<(Tensor, Tensor)>
     let (mean, log_std) =
         (outputs.narrow(1, 0, size)?, outputs.narrow(1, size, size)?.unary(range)?);
     let noise = Tensor::from_fn(&[rows, size], |_| generator.sample::<f32, _>(StandardNormal))?;
+    let noise = noise.beside(outputs)?;
     let actions = mean.add(&log_std.unary(Unary::Exp)?.mul(&noise)?)?.unary(Unary::Tanh)?;
 
     let of_noise = noise.square()?.scale(-0.5)?.shift(-f64::from(LOG_SQRT_TAU))?;
@@ -212,7 +213,8 @@ impl Sac {
             lower(&self.targets, [next, &actions], predicted)?.sub(&log_pi.scale(alpha)?)?;
         let target = sample.rewards.add(&future.mul(&sample.discounts)?)?;
 
-        let pairs = Tensor::concat(&[features.clone(), sample.actions.clone()], 1)?;
+        let pairs =
+            Tensor::concat(&[features.clone(), sample.actions.clone().beside(features)?], 1)?;
         let error =
             |critic: &Module| Loss::MeanSquared.loss(&critic.forward_batch(&pairs)?, &target);
         let critics = &self.policy.critics.models;
@@ -239,6 +241,10 @@ impl Networks<SacSettings> for Sac {
 
     fn policy_mut(&mut self) -> &mut Policy {
         &mut self.policy
+    }
+
+    fn others(&self) -> Vec<&Module> {
+        self.targets.iter().collect()
     }
 
     fn step(
@@ -270,6 +276,7 @@ impl Networks<SacSettings> for Sac {
         let j_pi = log_pi.scale(alpha)?.sub(&value)?; // Eq. 9.
         descend(&mut self.optimizers[0], &j_pi, rate, 0.0)?;
 
+        let [log_pi, j_pi, j_q] = Tensor::read_together([log_pi, j_pi, j_q])?;
         let entropy = -log_pi.item()?;
         if is_tuned {
             // Eq. 18, with the temperature's logarithm in its place.

@@ -73,7 +73,7 @@ impl Policy {
     /// Adds the tensors, with `prefix` before their keys, and returns the description.
     pub(crate) fn save(&self, archive: &mut Archive, prefix: &str) -> Result<Value> {
         let network = self.network()?;
-        let Trunk { layout, n_stack, scaling, encoders, memory } = &self.trunk;
+        let Trunk { layout, n_stack, scaling, encoders, memory, .. } = &self.trunk;
         if let Some(scaling) = scaling {
             scaling.save(archive, &format!("{prefix}observations."))?;
         }
@@ -158,7 +158,7 @@ impl Policy {
             HeadName::Squashed => Head::Squashed,
             HeadName::Greedy => Head::Greedy,
         };
-        let mut trunk = Trunk { layout, n_stack: saved.n_stack, scaling: None, encoders, memory };
+        let mut trunk = Trunk { n_stack: saved.n_stack, encoders, memory, ..Trunk::plain(layout) };
         trunk.check_size()?;
         if saved.scales_observations {
             let alike = Scaling::new(&trunk.layout, trunk.n_stack);

@@ -123,7 +123,24 @@ impl Trunk {
         self.scaling = Some(scaling);
     }
 
+    /// On its device.
     pub(crate) fn inputs<'a>(
+        &self,
+        sights: impl ExactSizeIterator<Item = Sight<'a>> + Clone,
+    ) -> Result<Inputs> {
+        let mut inputs = self.inputs_on_host(sights)?;
+        if !self.device.is_cpu() {
+            let encoded = inputs.encoded.iter_mut().map(|input| match input {
+                Input::Images(values) | Input::Entities { present: values, .. } => values,
+            });
+            for values in encoded.chain([&mut inputs.plain]) {
+                *values = values.to(&self.device)?;
+            }
+        }
+        Ok(inputs)
+    }
+
+    pub(crate) fn inputs_on_host<'a>(
         &self,
         sights: impl ExactSizeIterator<Item = Sight<'a>> + Clone,
     ) -> Result<Inputs> {

@@ -2,6 +2,7 @@
 
 use std::iter::zip;
 
+use noggin_core::kernels::Unary;
 use noggin_core::{Result, Tensor};
 
 use super::distribution::{LOG_SQRT_TAU, best};
@@ -60,6 +61,9 @@ impl Likelihood {
         log_std: &Tensor,
         decisions: impl Iterator<Item = (&'a [f32], &'a [f32])>,
     ) -> Result<Self> {
+        if !outputs.is_on_host() {
+            return Self::by_ordinary_ops(space, outputs, log_std, decisions);
+        }
         let (rows, flat) = (outputs.shape()[0], outputs.row_major()?);
         let (flat, log_stds) = (flat.values::<f32>(), log_std.values::<f32>());
         let precisions: Vec<_> = log_stds.iter().map(|log_std| (-log_std).exp()).collect();
@@ -93,6 +97,40 @@ impl Likelihood {
             log_probability: log.record("log_probability", outputs, log_std)?,
             entropy: entropy.record("entropy", outputs, log_std)?,
         })
+    }
+
+    /// The same for any device.
+    fn by_ordinary_ops<'a>(
+        space: &ActionSpace,
+        outputs: &Tensor,
+        log_std: &Tensor,
+        decisions: impl Iterator<Item = (&'a [f32], &'a [f32])>,
+    ) -> Result<Self> {
+        let (rows, (masks, actions)): (_, (Vec<_>, Vec<_>)) =
+            (outputs.shape()[0], decisions.unzip());
+        let masks = Tensor::from_slice(&masks.concat(), &[rows, space.mask_size()])?;
+        let actions = Tensor::from_slice(&actions.concat(), &[rows, space.action_size()])?;
+        let zeros = outputs.full_beside(&[rows, 1], 0.0)?;
+        let (mut log_probability, mut entropy) = (zeros.clone(), zeros);
+        for span in space.spans() {
+            let own = outputs.narrow(1, span.output, span.size)?;
+            let (log, surprises) = if span.kind == Kind::Discrete {
+                let allowed = masks.narrow(1, span.mask, span.size)?.beside(outputs)?;
+                // Not infinite, since it is multiplied by its probability of 0.
+                let logs = Tensor::select(&allowed, &own, &own.number(-1e30)?)?.log_softmax(1)?;
+                let surprises = logs.unary(Unary::Exp)?.mul(&logs)?.neg()?;
+                (logs.gather(1, &actions.narrow(1, span.action, 1)?)?, surprises)
+            } else {
+                let log_std = log_std.narrow(0, span.value, span.size)?.beside(outputs)?;
+                let taken = actions.narrow(1, span.action, span.size)?.beside(outputs)?;
+                let z = taken.sub(&own)?.div(&log_std.unary(Unary::Exp)?)?;
+                let base = log_std.shift(LOG_SQRT_TAU.into())?;
+                (z.square()?.scale(-0.5)?.sub(&base)?, base.shift(0.5)?.expand(own.shape())?)
+            };
+            log_probability = log_probability.add(&log.sum_to(&[rows, 1])?)?;
+            entropy = entropy.add(&surprises.sum_to(&[rows, 1])?)?;
+        }
+        Ok(Self { log_probability, entropy })
     }
 }
 
@@ -132,7 +170,11 @@ mod tests {
         let loss = |all: &Tensor| -> Result<Tensor> {
             let (outputs, log_std) = (all.narrow(0, 0, 10)?, all.narrow(0, 10, 2)?);
             let rows = decisions.iter().map(|(mask, action)| (&mask[..], &action[..]));
-            let found = Likelihood::of(&space, &outputs.reshape(&[2, 5])?, &log_std, rows)?;
+            let outputs = outputs.reshape(&[2, 5])?;
+            let found = Likelihood::of(&space, &outputs, &log_std, rows.clone())?;
+            let plain = Likelihood::by_ordinary_ops(&space, &outputs, &log_std, rows)?;
+            assert!(plain.log_probability.all_close(&found.log_probability, 0.0, 1e-5)?);
+            assert!(plain.entropy.all_close(&found.entropy, 0.0, 1e-5)?);
             let weights = Tensor::from_slice(&[0.7_f32, -1.1], &[2, 1])?;
             found
                 .log_probability

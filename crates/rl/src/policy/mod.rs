@@ -24,7 +24,7 @@ pub use network::NetworkSettings;
 pub(crate) use network::orthogonalized;
 use noggin_core::nn::layers::Dense;
 use noggin_core::nn::{Module, Spec};
-use noggin_core::{Result, Tensor, Variable, bail, ensure};
+use noggin_core::{Device, Result, Tensor, Variable, bail, ensure};
 pub(crate) use player::Memories;
 pub use player::Player;
 pub use rut::Chance;
@@ -188,6 +188,19 @@ impl Policy {
             actor,
             critics: Critics { models, returns: self.critics.returns.clone() },
         })
+    }
+
+    /// Moves its weights, which its clones share.
+    pub(crate) fn move_to(&mut self, device: &Device) -> Result<()> {
+        if self.trunk.device != *device {
+            let mut all = [self.network()?.parameters()?, self.trunk.parameters()?].concat();
+            for critic in &self.critics.models {
+                all.extend(critic.parameters()?);
+            }
+            Variable::move_all(&all, device)?;
+            self.trunk.device = device.clone();
+        }
+        Ok(())
     }
 
     /// A copy with 8-bit weights, which can only be played.

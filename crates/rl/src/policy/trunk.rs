@@ -8,7 +8,7 @@ use noggin_core::limits::MAX_ELEMENTS;
 use noggin_core::nn::layers::GRU;
 use noggin_core::nn::{Module, Spec};
 use noggin_core::tensor::{Cell, no_grad};
-use noggin_core::{Result, Tensor, Variable, ensure};
+use noggin_core::{Device, Result, Tensor, Variable, ensure};
 
 use super::inputs::Inputs;
 use super::{NetworkSettings, Scaling, encoders};
@@ -27,6 +27,8 @@ pub struct Trunk {
     pub encoders: Vec<Module>,
     /// A GRU over the encoded observations. Its state follows them in the features.
     pub memory: Option<Module>,
+    /// Where it sends its inputs. Only a learner's own policy is ever on a GPU.
+    pub device: Device,
 }
 
 /// What some agents look at now.
@@ -48,7 +50,8 @@ impl Sights {
 impl Trunk {
     /// Passes observations on as they are, if they have only vectors.
     pub fn plain(layout: Layout) -> Self {
-        Self { layout, n_stack: 1, scaling: None, encoders: Vec::new(), memory: None }
+        let (scaling, encoders, memory, device) = Default::default();
+        Self { layout, n_stack: 1, scaling, encoders, memory, device }
     }
 
     pub fn new(layout: &Layout, settings: &NetworkSettings) -> Result<Self> {
@@ -181,7 +184,7 @@ impl Trunk {
         let inputs = encoded.index_select(0, &Tensor::vector(&padded)?)?;
         let inputs = inputs.reshape(&[runs.len(), steps, encoded.shape()[1]])?;
         let first: Vec<_> = runs.iter().map(|run| experience.row(run.start).memory()).collect();
-        let first = Tensor::from_slice(&first.concat(), &[runs.len(), size])?;
+        let first = Tensor::from_slice(&first.concat(), &[runs.len(), size])?.beside(&inputs)?;
         let weights: Vec<_> = gru.tensors().iter().map(Variable::get).collect();
         let (states, _) = inputs.recur(Cell::Gru, &weights, &[first])?;
         let states = states.reshape(&[runs.len() * steps, size])?;

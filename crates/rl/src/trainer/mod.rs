@@ -27,6 +27,7 @@ pub(crate) use counters::Counters;
 pub use curriculum::{Curriculum, Lesson, Parameters};
 use delegating::Delegation;
 use lessons::Lessons;
+use noggin_core::device::Choice;
 use noggin_core::{Error, Result};
 use record::Record;
 use remarks::Remarks;
@@ -68,6 +69,8 @@ pub struct Trainer {
     pub checkpoint_interval: u64,
     /// If not, work beside the game is spread over its ticks.
     pub uses_threads: bool,
+    /// Where updates run. Agents always decide on the CPU.
+    pub device: Choice,
 
     /// The one that acts.
     policy: Arc<Policy>,
@@ -105,6 +108,7 @@ impl Trainer {
             auto_update: true,
             checkpoint_interval: 0,
             uses_threads: true,
+            device: Choice::Cpu,
             collector: Collector::new(&policy),
             run: fingerprint(&policy)?,
             policy: policy.into(),

@@ -164,7 +164,7 @@ impl Trainer {
         let before = is_beside.then(|| self.course.save()).transpose()?;
         let (clock, experience) = (self.clock(), self.collector.take());
         let kept = before.map(|before| (before, experience.clone()));
-        let Some(work) = self.course.update(&self.policy, experience, &clock)? else {
+        let Some(work) = self.course.update(&self.policy, experience, &clock, self.device)? else {
             return Ok(false);
         };
         match kept {

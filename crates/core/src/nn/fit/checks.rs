@@ -37,7 +37,7 @@ pub fn optimizer_holds_the_model(Learner { model, optimizer, .. }: &Learner) -> 
 /// `examples`, once the model and the loss are known to take them.
 pub fn suited(learner: &Learner, examples: Examples) -> Result<Examples> {
     let (prediction, examples) = trial(&learner.model, learner.criterion.builtin(), examples)?;
-    let target = examples.targets_of(first_rows(&examples))?;
+    let target = examples.sent(examples.targets_of(first_rows(&examples))?)?;
     evaluating(|| learner.criterion.loss(&prediction, &target))?;
     Ok(examples)
 }
@@ -48,6 +48,7 @@ pub fn trial(
     loss: Option<Loss>,
     mut examples: Examples,
 ) -> Result<(Tensor, Examples)> {
+    examples = examples.on(&model.device()?);
     let prediction = evaluating(|| examples.outputs(model, first_rows(&examples)))?;
     if let Some(loss) = loss.filter(|loss| loss.takes_logits()) {
         gives_logits(model, loss)?;

@@ -7,7 +7,7 @@ use twox_hash::XxHash64;
 
 use crate::nn::Module;
 use crate::nn::sequences::check_sequences;
-use crate::{Result, Tensor, ensure};
+use crate::{DType, Device, Result, Tensor, ensure};
 
 #[derive(Clone)]
 pub enum Inputs {
@@ -23,6 +23,8 @@ pub struct Examples {
     inputs: Inputs,
     targets: Tensor,
     rows: Arc<[i64]>,
+    /// Where batches go. The whole set stays on the CPU, so it may be larger than a GPU.
+    device: Device,
 }
 
 fn picked(sequences: &[Tensor], rows: &[i64]) -> Vec<Tensor> {
@@ -36,7 +38,7 @@ impl Examples {
                 data.is_finite_everywhere()?,
                 "{name} holds NaN or infinity; it must be finite"
             );
-            data.row_major()
+            data.on_host()?.row_major()
         };
         let (count, given) = match &inputs {
             Inputs::Rows(x) => (x.shape().first().copied(), format!("shape {:?}", x.shape())),
@@ -54,7 +56,12 @@ impl Examples {
                 Inputs::Sequences(all.iter().map(|x| checked("x", x)).collect::<Result<_>>()?)
             }
         };
-        Ok(Self { inputs, targets: checked("y", targets)?, rows: (0..count as i64).collect() })
+        let (targets, rows) = (checked("y", targets)?, (0..count as i64).collect());
+        Ok(Self { inputs, targets, rows, device: Device::Cpu })
+    }
+
+    pub(super) fn on(&self, device: &Device) -> Self {
+        Self { device: device.clone(), ..self.clone() }
     }
 
     pub(super) fn rows(&self) -> &[i64] {
@@ -74,12 +81,24 @@ impl Examples {
 
     /// Sequences must be of one length for this.
     pub(super) fn joined_inputs(&self, rows: &[i64]) -> Result<Tensor> {
-        match &self.inputs {
+        self.sent(match &self.inputs {
             Inputs::Rows(x) => x.index_select(0, &Tensor::vector(rows)?),
             Inputs::Sequences(all) => Tensor::stack(&picked(all, rows), 0),
-        }
+        }?)
     }
 
+    /// A batch on the device. Layers compute in 32 bits, so a GPU gets no more.
+    #[inline]
+    pub(super) fn sent(&self, batch: Tensor) -> Result<Tensor> {
+        let dtype = match batch.dtype() {
+            _ if self.device.is_cpu() => return Ok(batch),
+            DType::Float64 => DType::Float32,
+            other => self.device.nearest(other),
+        };
+        batch.into_dtype(dtype)?.to(&self.device)
+    }
+
+    /// On the CPU.
     pub(super) fn targets_of(&self, rows: &[i64]) -> Result<Tensor> {
         self.targets.index_select(0, &Tensor::vector(rows)?)
     }

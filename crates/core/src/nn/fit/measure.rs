@@ -3,11 +3,14 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::{Examples, Learner, checks};
-use crate::nn::{Confusion, evaluating};
+use crate::nn::{Confusion, Loss, evaluating};
 use crate::{Result, Tensor};
 
 /// Rows at a time where nothing is trained.
 pub(super) const MEASURING_BATCH: usize = 256;
+
+/// The batches, and the values of their predictions, that may wait on a GPU.
+const MOST_UNREAD: (usize, usize) = (64, 1 << 22);
 
 pub struct Evaluation {
     pub loss: f64,
@@ -25,12 +28,21 @@ pub(super) struct Tally<'a> {
     loss: f64,
     hits: Option<f64>,
     confusion: Option<Confusion>,
+    /// Batches whose results are still on a GPU. Reading each at once would leave the GPU idle.
+    unread: Vec<Batch>,
+}
+
+struct Batch {
+    loss: Tensor,
+    weight: f64,
+    prediction: Tensor,
+    target: Tensor,
 }
 
 impl<'a> Tally<'a> {
     pub fn new(learner: &'a Learner, examples: &'a Examples, judges_answers: bool) -> Self {
-        let (rows, weight, loss, hits, confusion) = Default::default();
-        Self { learner, examples, judges_answers, rows, weight, loss, hits, confusion }
+        let (rows, weight, loss, hits, confusion, unread) = Default::default();
+        Self { learner, examples, judges_answers, rows, weight, loss, hits, confusion, unread }
     }
 
     /// Returns the loss of these rows.
@@ -38,27 +50,57 @@ impl<'a> Tally<'a> {
         let Learner { model, criterion, .. } = self.learner;
         let prediction = self.examples.outputs(model, rows)?;
         let (target, count) = (self.examples.targets_of(rows)?, rows.len() as f64);
-        let loss = criterion.loss(&prediction, &target)?;
+        let loss = criterion.loss(&prediction, &self.examples.sent(target.clone())?)?;
         let weight = criterion.total_weight(&prediction, &target)?.unwrap_or(count);
         self.rows += count;
         self.weight += weight;
-        self.loss += loss.item().map_err(|error| error.within("the loss"))? * weight;
-        if !self.judges_answers {
-            return Ok(loss);
+        if loss.is_on_host() || loss.count() != 1 {
+            self.loss += loss.item().map_err(|error| error.within("the loss"))? * weight;
+            return self.judge(&prediction, &target).map(|()| loss);
         }
-        if let Some(kind) = criterion.builtin().filter(|kind| kind.takes_logits()) {
-            let confusion = self.confusion.get_or_insert_with(|| Confusion::new(kind, &prediction));
-            confusion.add(&prediction, &target)?;
-        } else if let Some(share) = criterion.accuracy(&prediction, &target)? {
-            *self.hits.get_or_insert(0.0) += share * count;
+        let (own, prediction) = (loss.detach().reshape(&[])?, prediction.detach());
+        let values = (self.unread.len() + 1) * prediction.count();
+        self.unread.push(Batch { loss: own, weight, prediction, target });
+        if self.unread.len() == MOST_UNREAD.0 || values >= MOST_UNREAD.1 {
+            self.read()?;
         }
         Ok(loss)
     }
 
-    pub fn finish(self) -> Evaluation {
+    fn read(&mut self) -> Result<()> {
+        let batches = std::mem::take(&mut self.unread);
+        let all = |part: fn(&Batch) -> &Tensor| Vec::from_iter(batches.iter().map(part).cloned());
+        if batches.is_empty() {
+            return Ok(());
+        }
+        let losses = Tensor::stack(&all(|it| &it.loss), 0)?.to_vec::<f64>()?;
+        self.loss += losses.iter().zip(&batches).map(|(loss, it)| loss * it.weight).sum::<f64>();
+        if self.judges_answers && self.learner.criterion.builtin().is_none_or(Loss::takes_logits) {
+            let predictions = Tensor::concat(&all(|it| &it.prediction), 0)?;
+            self.judge(&predictions, &Tensor::concat(&all(|it| &it.target), 0)?)?;
+        }
+        Ok(())
+    }
+
+    fn judge(&mut self, prediction: &Tensor, target: &Tensor) -> Result<()> {
+        if !self.judges_answers {
+            return Ok(());
+        }
+        let (criterion, prediction) = (&self.learner.criterion, &*prediction.on_host()?);
+        if let Some(kind) = criterion.builtin().filter(|kind| kind.takes_logits()) {
+            let confusion = self.confusion.get_or_insert_with(|| Confusion::new(kind, prediction));
+            confusion.add(prediction, target)?;
+        } else if let Some(share) = criterion.accuracy(prediction, target)? {
+            *self.hits.get_or_insert(0.0) += share * target.shape()[0] as f64;
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<Evaluation> {
+        self.read()?;
         let Self { rows, weight, loss, hits, confusion, .. } = self;
         let accuracy = confusion.as_ref().map(Confusion::accuracy).or(hits.map(|hits| hits / rows));
-        Evaluation { loss: loss / weight, accuracy, confusion }
+        Ok(Evaluation { loss: loss / weight, accuracy, confusion })
     }
 }
 
@@ -73,6 +115,6 @@ impl Learner {
         for batch in examples.rows().chunks(MEASURING_BATCH).take_while(|_| !stop.load(Relaxed)) {
             evaluating(|| tally.add(batch))?;
         }
-        Ok(tally.finish())
+        tally.finish()
     }
 }

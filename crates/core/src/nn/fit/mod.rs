@@ -3,6 +3,7 @@
 mod checks;
 mod examples;
 mod measure;
+mod moving;
 mod scalers;
 
 use std::sync::Arc;
@@ -18,8 +19,9 @@ use super::optimizer::Optimizer;
 use super::publication::publish;
 use super::state::snapshot;
 use super::{Confusion, Criterion, Module, WeightedLoss};
+use crate::device::Choice;
 use crate::random::{self, Generator};
-use crate::{Result, Tensor, Variable, ensure};
+use crate::{Device, Result, Tensor, Variable, ensure};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
@@ -56,6 +58,8 @@ pub struct Options {
     pub validation: Option<Examples>,
     /// Weighs each class so that all count alike, however few training rows one has.
     pub balances_classes: bool,
+    /// Where a model that is on the CPU goes while it is trained.
+    pub device: Choice,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -107,6 +111,8 @@ pub struct Fit {
     /// All that training changes, which is more than the optimizer holds.
     state: Vec<Variable>,
     generator: Generator,
+    /// Where it runs, if that is not where the model is.
+    away: Option<Device>,
 }
 
 impl Fit {
@@ -154,9 +160,13 @@ impl Fit {
         state.extend(learner.model.named_tensors()?.into_iter().map(|(_, tensor)| tensor));
         state.sort_by_key(Variable::id);
         state.dedup_by_key(|tensor| tensor.id());
+        let away = learner.device_for(options.device, &training, settings.batch_size)?;
+        let sent =
+            |examples: Examples| away.as_ref().map_or(examples.clone(), |it| examples.on(it));
+        let (training, validation) = (sent(training), validation.map(sent));
         scalers.keep();
         let generator = random::fork();
-        Ok(Self { learner, settings, training, validation, class_weights, state, generator })
+        Ok(Self { learner, settings, training, validation, class_weights, state, generator, away })
     }
 
     /// What `balances_classes` has chosen.
@@ -179,6 +189,20 @@ impl Fit {
     /// it fails: the best ones with `patience`, and otherwise those of the last whole epoch.
     /// `report` is also told whether its epoch is the last.
     pub fn run_keeping(
+        &self,
+        shared: bool,
+        stop: &AtomicBool,
+        kept: &mut Option<Standing>,
+        report: impl FnMut(Metrics, bool),
+    ) -> Result<()> {
+        let Some(device) = &self.away else { return self.run_here(shared, stop, kept, report) };
+        let visit = self.visit(device)?;
+        let outcome = self.run_here(shared, stop, kept, report);
+        let returned = visit.end().inspect_err(|_| *kept = None);
+        outcome.and(returned)
+    }
+
+    fn run_here(
         &self,
         shared: bool,
         stop: &AtomicBool,
@@ -247,6 +271,7 @@ impl Fit {
             let found = optimizer.pick(&gradients);
             if shared { optimizer.step_and_publish(found) } else { optimizer.step_along(found) }?;
         }
-        Ok(tally.finish())
+        self.learner.optimizer.lock().settle()?;
+        tally.finish()
     }
 }

@@ -2,8 +2,8 @@
 
 use super::Examples;
 use super::measure::MEASURING_BATCH;
-use crate::Result;
 use crate::nn::{Module, Scaling, evaluating};
+use crate::{Device, Result};
 
 /// Each fitted scaler beside a copy from before. Unless they are kept, they become unfitted again.
 #[derive(Default)]
@@ -27,7 +27,7 @@ impl Drop for Fitted {
 /// Each is fitted to what the layers before it give.
 pub fn fit_unfitted(model: &Module, training: &Examples) -> Result<Fitted> {
     let mut fitted = Fitted::default();
-    fit_within(model, Vec::new(), training, &mut fitted).map(|()| fitted)
+    fit_within(model, Vec::new(), &training.on(&model.device()?), &mut fitted).map(|()| fitted)
 }
 
 /// `earlier` are the layers that lead to `list`.
@@ -48,7 +48,7 @@ fn fit_within(
             training.rows().chunks(if training.is_uneven() { 1 } else { MEASURING_BATCH });
         let blocks = batches.map(|rows| match &before {
             Some(before) => evaluating(|| before.forward_batch(&training.joined_inputs(rows)?)),
-            None => training.joined_inputs(rows),
+            None => training.on(&Device::Cpu).joined_inputs(rows),
         });
         let (unfitted, measured) = (layer.duplicate()?, scaling.fitted_to_blocks(blocks)?);
         layer.become_like(&measured)?;

@@ -2,6 +2,8 @@
 
 use super::prelude::*;
 use crate::Variable;
+use crate::kernels::Comparison;
+use crate::tensor::Reduction;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct BatchNorm {
@@ -20,12 +22,13 @@ impl Default for BatchNorm {
 impl BatchNorm {
     /// One batch with a NaN in it would spoil every later prediction, so it is left out.
     fn follow(&self, running: &[Variable], [mean, variance]: [&Tensor; 2]) -> Result<()> {
-        if !variance.is_finite_everywhere()? {
-            return Ok(());
-        }
+        // A tensor and not a bool, so that a GPU need not be waited for.
+        let largest = variance.reduce(Reduction::Max, &[], false)?;
+        let is_finite = largest.compare(Comparison::Less, &largest.number(f64::INFINITY)?)?;
         running.iter().zip([mean, variance]).try_for_each(|(running, measured)| {
-            let kept = running.value().scale(1.0 - self.momentum)?;
-            running.assign(&kept.add(&measured.scale(self.momentum)?)?)
+            let old = running.value();
+            let new = old.scale(1.0 - self.momentum)?.add(&measured.scale(self.momentum)?)?;
+            running.assign(&Tensor::select(&is_finite, &new, &old)?)
         })
     }
 }

@@ -38,7 +38,7 @@ impl Layer for Dropout {
         let mask = random::with(|generator| {
             Tensor::from_fn(x.shape(), |_| if generator.random_bool(chance) { 0.0 } else { kept })
         });
-        x.mul(&mask?)
+        x.mul(&mask?.beside(x)?)
     }
 
     fn export(&self, x: &str, onnx: &mut Export) -> Result<String> {

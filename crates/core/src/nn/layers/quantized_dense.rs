@@ -191,6 +191,11 @@ impl Layer for QuantizedDense {
 
     fn forward(&self, x: &Tensor, _: &[Tensor], context: Context) -> Result<Tensor> {
         check_last_axis(x, self.in_features)?;
+        ensure!(
+            x.is_on_host(),
+            "8-bit weights run on the CPU only, and got a tensor on {}",
+            x.device()
+        );
         let (rows, shape) = (x.flat::<f32>()?, [&x.shape()[..x.rank() - 1], &[self.out_features]]);
         let stage = Stage { linear: self.linear().clone(), activation: context.activation };
         let result =

@@ -80,7 +80,7 @@ fn suited_to(x: &Tensor, offset: &Tensor, spread: &Tensor) -> Result<[Tensor; 2]
         check_last_axis(x, features)?;
     }
     let shape: &[usize] = if features == 1 { &[] } else { &[features] };
-    Ok([offset.converted(dtype)?.reshape(shape)?, divisor.reshape(shape)?])
+    Ok([offset.converted(dtype)?.reshape(shape)?.beside(x)?, divisor.reshape(shape)?.beside(x)?])
 }
 
 fn export(x: &str, spread: &Tensor, onnx: &mut Export) -> Result<String> {

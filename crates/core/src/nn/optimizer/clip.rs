@@ -1,11 +1,22 @@
 //! What is done to gradients without an optimizer: clipping, and a plain step.
 
+use smallvec::SmallVec;
+
 use super::{Method, Settings, Slot, check_finite, pending_gradients};
-use crate::kernels::{Element, reduce, update};
+use crate::kernels::{Binary, Element, Unary, reduce, update};
+use crate::tensor::gpu;
 use crate::{DType, Result, Tensor, Variable, ensure, with_real};
 
 impl Tensor {
     pub fn sum_of_squares(&self) -> Result<f64> {
+        if !self.has_float_kernels() {
+            return self
+                .detach()
+                .unary(Unary::Abs)?
+                .on_host()?
+                .converted(DType::Float64)?
+                .sum_of_squares();
+        }
         let sum = with_real!(self.dtype(), T => reduce::sum_of_squares::<T>(self.as_dense()?.values()).as_f64());
         // Large gradients are the ones to clip, and their squares can pass the range of f32.
         match sum.is_infinite() && self.dtype() == DType::Float32 {
@@ -16,6 +27,9 @@ impl Tensor {
 
     /// Multiplies a float tensor. Records nothing.
     pub fn scale_in_place(&mut self, factor: f64) -> Result<()> {
+        if self.dtype().has_fractions() && !self.has_float_kernels() {
+            return self.detach().scale(factor).map(|scaled| *self = scaled);
+        }
         with_real!(self.dtype(), T => update(self.values_mut::<T>()?, move |value| value * factor as T));
         Ok(())
     }
@@ -23,11 +37,43 @@ impl Tensor {
 
 /// The sum of the squares of all pending gradients.
 pub fn squared_gradient_norm(parameters: &[Variable]) -> Result<f64> {
-    parameters
-        .iter()
-        .filter_map(Variable::pending_grad)
-        .map(|grad| grad.inspect(Tensor::sum_of_squares))
-        .sum()
+    let gradients = parameters.iter().filter_map(Variable::pending_grad).map(|grad| grad.value());
+    let gradients: SmallVec<[Tensor; 8]> = gradients.collect();
+    match remote_squares(gradients.iter())?.map(|sum| sum.item()).transpose()? {
+        Some(sum) if sum.is_finite() => Ok(sum),
+        _ => gradients.iter().map(Tensor::sum_of_squares).sum(),
+    }
+}
+
+/// The sum of all their squares, if they are 32-bit floats on one GPU.
+fn remote_squares<'a>(gradients: impl Iterator<Item = &'a Tensor>) -> Result<Option<Tensor>> {
+    let mut flat: Vec<Tensor> = Vec::new();
+    for gradient in gradients {
+        let is_with_others = flat.first().is_none_or(|first| first.device() == gradient.device());
+        if gradient.is_on_host() || gradient.dtype() != DType::Float32 || !is_with_others {
+            return Ok(None);
+        }
+        flat.push(gradient.clone());
+    }
+    let squares = gpu::Fold { term: "x * x", ..gpu::Fold::new(Binary::Add, DType::Float32) };
+    let sums = flat.iter().map(|values| squares.over(values, u64::MAX));
+    sums.reduce(|total, sum| total?.add(&sum?)).transpose()
+}
+
+/// Scales them down to a norm of at most `max_norm`, and reads nothing back from a GPU.
+pub fn clip_norm(gradients: &mut [Option<Tensor>], max_norm: f64) -> Result<()> {
+    if let Some(squares) = remote_squares(gradients.iter().flatten())? {
+        let limit = squares.number(max_norm)?;
+        return gradients.iter_mut().flatten().try_for_each(|gradient| {
+            let (operands, dtypes) = ([&*gradient, &squares, &limit], [DType::Float32; 2]);
+            let clipped =
+                gpu::map("clipping", &operands, dtypes, "select(a, a * c / sqrt(b), b > c * c)");
+            clipped.map(|clipped| *gradient = clipped)
+        });
+    }
+    let squares = gradients.iter().flatten().map(Tensor::sum_of_squares).sum::<Result<f64>>()?;
+    let Some(factor) = clipping_factor(squares, max_norm)? else { return Ok(()) };
+    gradients.iter_mut().flatten().try_for_each(|gradient| gradient.scale_in_place(factor))
 }
 
 pub fn scale_gradients(parameters: &[Variable], factor: f64) -> Result<()> {
@@ -52,13 +98,8 @@ pub fn descend(parameters: &[Variable], learning_rate: f64) -> Result<()> {
     for (parameter, gradient) in parameters.iter().zip(gradients) {
         if let Some(gradient) = gradient {
             parameter.update(|value| {
-                Slot::default().advance(
-                    Method::Sgd,
-                    &settings,
-                    &mut Default::default(),
-                    value,
-                    gradient,
-                )
+                let rule = (Method::Sgd, &settings);
+                Slot::default().advance(rule, &mut Default::default(), None, value, &gradient)
             })?;
         }
     }

@@ -1,20 +1,22 @@
 //! Gradient descent and its relatives, as in PyTorch.
 
 mod clip;
+mod remote;
 mod rules;
 mod settings;
 mod state;
 
 use std::collections::HashSet;
 
-pub use clip::{clipping_factor, descend, scale_gradients, squared_gradient_norm};
+pub use clip::{clip_norm, clipping_factor, descend, scale_gradients, squared_gradient_norm};
+use remote::Guard;
 use rules::Corrections;
 pub use settings::{Method, Settings};
 use smallvec::SmallVec;
 
 use super::publication::publish;
 use crate::tensor::Gradients;
-use crate::{Result, Tensor, Variable, bail, ensure, with_real};
+use crate::{DType, Error, Result, Tensor, Variable, bail, ensure, error, with_real};
 
 /// What an optimizer remembers of one parameter.
 #[derive(Default)]
@@ -29,6 +31,8 @@ pub struct Optimizer {
     settings: Settings,
     parameters: Vec<Variable>,
     slots: Vec<Slot>,
+    /// Of the latest step, if a GPU is still to say whether it took place.
+    verdict: Option<remote::Verdict>,
 }
 
 /// One gradient for each parameter that should move.
@@ -48,7 +52,7 @@ impl Optimizer {
         let mut seen = HashSet::new();
         parameters.retain(|parameter| seen.insert(parameter.id()));
         let slots = parameters.iter().map(|_| Slot::default()).collect();
-        Ok(Self { method, settings, parameters, slots })
+        Ok(Self { method, settings, parameters, slots, verdict: None })
     }
 
     pub fn settings(&self) -> Settings {
@@ -82,46 +86,93 @@ impl Optimizer {
     }
 
     pub fn step_along(&mut self, gradients: Found) -> Result<()> {
-        check_finite(&gradients)?;
-        let (method, settings, mut corrections) = (self.method, &self.settings, Default::default());
-        for ((parameter, slot), gradient) in
-            self.parameters.iter().zip(&mut self.slots).zip(gradients)
-        {
-            if let Some(gradient) = gradient {
-                parameter.update(|value| {
-                    slot.advance(method, settings, &mut corrections, value, gradient)
-                })?;
-            }
-        }
-        Ok(())
+        self.step_with(gradients, |parameter, advance| parameter.update(advance))
     }
 
     /// `step_along` on copies, which then replace all parameters at once.
     pub fn step_and_publish(&mut self, gradients: Found) -> Result<()> {
-        check_finite(&gradients)?;
-        let (mut stepped, mut corrections) = (Vec::new(), Corrections::default());
+        let mut stepped = Vec::new();
+        self.step_with(gradients, |parameter, advance| {
+            let mut value = parameter.value();
+            advance(&mut value).map(|()| stepped.push((parameter.clone(), value)))
+        })?;
+        publish(|| stepped.iter().try_for_each(|(parameter, value)| parameter.assign(value)))
+    }
+
+    /// `change` must have the function that it is given advance the parameter's value.
+    #[inline]
+    fn step_with(
+        &mut self,
+        mut gradients: Found,
+        mut change: impl FnMut(&Variable, &mut dyn FnMut(&mut Tensor) -> Result<()>) -> Result<()>,
+    ) -> Result<()> {
+        self.settle()?;
+        let guard = Guard::over(&gradients)?;
+        if guard.is_none() {
+            check_finite(&gradients)?;
+        }
+        let (method, settings, mut corrections) = (self.method, &self.settings, Default::default());
         for ((parameter, slot), gradient) in
-            self.parameters.iter().zip(&mut self.slots).zip(gradients)
+            self.parameters.iter().zip(&mut self.slots).zip(&mut gradients)
         {
-            if let Some(gradient) = gradient {
-                let mut value = parameter.value();
-                slot.advance(self.method, &self.settings, &mut corrections, &mut value, gradient)?;
-                stepped.push((parameter, value));
+            if let Some(gradient) = gradient.take() {
+                change(parameter, &mut |value| {
+                    slot.advance(
+                        (method, settings),
+                        &mut corrections,
+                        guard.as_ref(),
+                        value,
+                        &gradient,
+                    )
+                })?;
             }
         }
-        publish(|| stepped.iter().try_for_each(|(parameter, value)| parameter.assign(value)))
+        self.verdict = guard.map(Guard::ask).transpose()?;
+        Ok(())
+    }
+
+    /// Fails if the latest step was on a GPU, and its gradients turn out not to have been finite.
+    /// Nothing has moved then. The next step calls this by itself.
+    #[inline]
+    pub fn settle(&mut self) -> Result<()> {
+        let Some(verdict) = self.verdict.take() else { return Ok(()) };
+        let (stepped, Some(index)) = verdict.wait()? else { return Ok(()) };
+        for slot in stepped.into_iter() {
+            let slot = &mut self.slots[slot];
+            slot.steps -= 1;
+            slot.moments.truncate(if slot.steps == 0 { 0 } else { usize::MAX });
+        }
+        Err(not_finite(index, &self.parameters[index].value()).within("in the step before"))
+    }
+
+    /// Brings its running averages to their parameters. Those on a lost GPU start anew.
+    pub fn follow_parameters(&mut self) {
+        self.verdict = None;
+        for (parameter, slot) in self.parameters.iter().zip(&mut self.slots) {
+            let moved = slot.moments.drain(..).map(|moment| moment.beside(&parameter.value()));
+            match moved.collect() {
+                Ok(moments) => slot.moments = moments,
+                Err(_) => slot.steps = 0,
+            }
+        }
     }
 }
 
 impl Slot {
     fn advance(
         &mut self,
-        method: Method,
-        settings: &Settings,
+        (method, settings): (Method, &Settings),
         corrections: &mut Corrections,
+        guard: Option<&Guard>,
         value: &mut Tensor,
-        gradient: Tensor,
+        gradient: &Tensor,
     ) -> Result<()> {
+        if value.dtype().is_half() {
+            let mut wide = value.converted(DType::Float32)?;
+            let gradient = gradient.converted(DType::Float32)?;
+            self.advance((method, settings), corrections, guard, &mut wide, &gradient)?;
+            return wide.converted(value.dtype()).map(|rounded| *value = rounded);
+        }
         ensure!(
             value.shape().iter().eq(gradient.shape()),
             "a parameter changed its shape during the step"
@@ -130,25 +181,29 @@ impl Slot {
             (self.steps, self.moments) = (0, SmallVec::new());
         }
         let (count, had_moments) = (method.moments_in_use(settings), !self.moments.is_empty());
-        with_real!(value.dtype(), T => {
-            if !value.is_dense() {
-                value.values_mut::<T>()?;
+        value.make_writable()?;
+        while self.moments.len() < count {
+            self.moments.push(value.zeros_like()?);
+        }
+        for moment in &mut self.moments[..count] {
+            if !(moment.is_arranged_like(value) && moment.is_on_host() && value.is_on_host()) {
+                *moment = moment.converted(value.dtype())?.beside(value)?.arranged_like(value)?;
             }
-            while self.moments.len() < count {
-                self.moments.push(value.zeros_like()?);
-            }
+            moment.make_writable()?;
+        }
+        let step = rules::Step { method, settings, number: self.steps + 1, had_moments };
+        let gradient = gradient.clone().beside(value)?;
+        if value.is_on_host() {
             let gradient = gradient.arranged_like(value)?;
-            let mut moments: SmallVec<[&mut [T]; 3]> = SmallVec::new();
-            for moment in &mut self.moments[..count] {
-                if !moment.is_arranged_like(value) {
-                    *moment = moment.converted(value.dtype())?.arranged_like(value)?;
-                }
-                moments.push(moment.values_mut()?);
-            }
-            self.steps += 1;
-            let step = rules::Step { method, settings, number: self.steps, had_moments };
-            step.apply(value.values_mut::<T>()?, gradient.values(), &mut moments, corrections);
-        });
+            with_real!(value.dtype(), T => {
+                let moments = self.moments[..count].iter_mut().map(Tensor::values_mut);
+                let mut moments: SmallVec<[&mut [T]; 3]> = moments.collect::<Result<_>>()?;
+                step.apply(value.values_mut::<T>()?, gradient.values(), &mut moments, corrections);
+            });
+        } else {
+            step.apply_remotely(value, &gradient, &self.moments[..count], corrections, guard)?;
+        }
+        self.steps += 1;
         Ok(())
     }
 }
@@ -159,14 +214,19 @@ fn pending_gradients(parameters: &[Variable]) -> Found {
 
 fn check_finite(gradients: &[Option<Tensor>]) -> Result<()> {
     for (index, gradient) in gradients.iter().enumerate() {
-        if let Some(gradient) = gradient {
-            ensure!(
-                gradient.is_finite_everywhere()?,
-                "the gradient of parameter {index}, of shape {:?}, is not finite (NaN or infinity), \
-                 so nothing moved; check the data, or lower the learning rate",
-                gradient.shape()
-            );
+        if let Some(gradient) = gradient
+            && !gradient.is_finite_everywhere()?
+        {
+            return Err(not_finite(index, gradient));
         }
     }
     Ok(())
+}
+
+fn not_finite(index: usize, gradient: &Tensor) -> Error {
+    error!(
+        "the gradient of parameter {index}, of shape {:?}, is not finite (NaN or infinity), \
+         so nothing moved; check the data, or lower the learning rate",
+        gradient.shape()
+    )
 }

@@ -19,7 +19,7 @@ pub struct Corrections {
 }
 
 impl Corrections {
-    fn at(&mut self, step: u64, settings: &Settings) -> [f64; 2] {
+    pub fn at(&mut self, step: u64, settings: &Settings) -> [f64; 2] {
         if std::mem::replace(&mut self.step, step) != step {
             let is_spent = |beta: f64| step as f64 * (1.0 - beta) > 40.0;
             self.factors = [settings.beta1, settings.beta2]

@@ -47,7 +47,7 @@ impl Optimizer {
             bail!("this optimizer has no state with the key {extra:?}");
         }
         self.configure(|settings| settings.learning_rate = learning_rate)?;
-        self.slots = slots;
+        (self.slots, self.verdict) = (slots, None);
         Ok(())
     }
 }

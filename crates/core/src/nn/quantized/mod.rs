@@ -17,15 +17,16 @@ use super::layers::QuantizedDense;
 use super::module::Budget;
 use super::{Body, Family, Module, Spec};
 use crate::kernels::QuantizedLinear;
-use crate::{Result, Variable, ensure};
+use crate::{Device, Result, Variable, ensure};
 
 pub(super) const CANNOT_TRAIN: &str = "its weights are quantized to 8 bits, so they cannot be \
     trained or changed; train the original, then call quantized() again";
 
 impl Module {
-    /// A copy with 8-bit weights. Scripts' layers are copied as they are.
+    /// A copy with 8-bit weights, on the CPU. Scripts' layers are copied as they are.
     pub fn quantized(&self) -> Result<Self> {
         let copy = self.duplicate()?;
+        copy.move_to(&Device::Cpu)?;
         let mut layers = copy.leaves()?;
         // They stay floats, but must stop following their batches.
         for norm in layers.iter().filter(|layer| matches!(layer.spec(), Some(Spec::BatchNorm(_)))) {

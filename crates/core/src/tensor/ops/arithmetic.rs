@@ -1,9 +1,9 @@
 //! Arithmetic on two tensors, element by element.
 
 use super::elementwise::{CHUNK, map, promoted};
-use crate::kernels::{Binary, Comparison, DType, Number, Unary, update, update_with};
-use crate::tensor::Tensor;
+use crate::kernels::{Binary, Comparison, DType, Number, Truth, Unary, update, update_with};
 use crate::tensor::graph::wanted;
+use crate::tensor::{Place, Tensor, gpu};
 use crate::{Result, bail, with_number, with_real};
 
 impl Tensor {
@@ -12,8 +12,12 @@ impl Tensor {
             (Binary::Sub, DType::Bool) => {
                 bail!("got two BOOL tensors; use logical_xor, or cast one")
             }
+            (_, dtype) if dtype.is_complex() => return self.complex_binary(op, other, dtype),
+            (_, dtype) if dtype.is_half() => {
+                return self.widened(dtype)?.binary(op, &other.widened(dtype)?)?.cast(dtype);
+            }
             (Binary::Div, dtype) => self.binary_as(dtype.or_float(), op, other)?,
-            (_, DType::Bool) => self.binary_as(DType::Int64, op, other)?.converted(DType::Bool)?,
+            (_, DType::Bool) => self.binary_as(DType::UInt8, op, other)?.converted(DType::Bool)?,
             (_, dtype) => self.binary_as(dtype, op, other)?,
         };
         Ok(result.record(op.name(), [self, other], |_| {
@@ -31,6 +35,9 @@ impl Tensor {
     }
 
     fn binary_as(&self, dtype: DType, op: Binary, other: &Self) -> Result<Self> {
+        if !(self.is_on_host() && other.is_on_host()) {
+            return gpu::binary(op, [self, other], dtype);
+        }
         with_number!(dtype, T => map([self, other], &|operands, out| op.apply::<T>(operands, out)))
     }
 
@@ -59,14 +66,20 @@ impl Tensor {
     }
 
     pub fn scale(&self, factor: f64) -> Result<Self> {
-        if !self.dtype.is_float() {
+        if !self.has_float_kernels() {
             return self.mul(&self.number(factor)?);
         }
         let derivative = move |gradient: Self| gradient.scaled(factor);
         Ok(self.scaled(factor)?.record_unary(Binary::Mul.name(), self, |_| derivative))
     }
 
-    /// `scale` for a float tensor, recording nothing.
+    /// Whether it is a slice of `f32` or of `f64`.
+    #[inline]
+    pub(crate) fn has_float_kernels(&self) -> bool {
+        self.is_on_host() && matches!(self.dtype, DType::Float32 | DType::Float64)
+    }
+
+    /// `scale` for a tensor that `has_float_kernels`, recording nothing.
     pub(crate) fn scaled(&self, factor: f64) -> Result<Self> {
         with_real!(self.dtype, T => map([self], &|[values]: [&[T]; 1], out: &mut [T]| {
             out.iter_mut().zip(values).for_each(|(out, value)| *out = value * factor as T);
@@ -79,6 +92,9 @@ impl Tensor {
 
     /// Adds a float tensor of the same shape and dtype. Records nothing.
     pub(crate) fn add_in_place(&mut self, other: &Self) -> Result<()> {
+        if !self.has_float_kernels() {
+            return self.detach().add(&other.converted(self.dtype)?).map(|sum| *self = sum);
+        }
         with_real!(self.dtype, T => {
             self.values_mut::<T>()?;
             let other = other.converted(self.dtype)?.arranged_like(self)?;
@@ -94,14 +110,21 @@ impl Tensor {
         c: Option<&Self>,
         weights: [f64; 3],
     ) -> Result<Self> {
-        let nothing = Self::scalar(0_u8)?;
+        let nothing = Self::scalar(Truth::default())?;
         let operands = [a, b, c.filter(|_| weights[2] != 0.0).unwrap_or(&nothing)];
         let is_whole = op != Binary::Div && weights.iter().all(|weight| weight.fract() == 0.0);
-        let dtype =
-            promoted(&operands).promote(if is_whole { DType::Int64 } else { DType::Float32 });
-        let result = with_number!(dtype, T => map(operands, &|slices, out| {
-            combine_chunk::<T>(op, slices, weights, out);
-        }))?;
+        let dtype = promoted(&operands);
+        let dtype = if is_whole { dtype.or_integer() } else { dtype.or_float() };
+        if dtype.is_half() || dtype.is_complex() {
+            let [a, b, c] = [0, 1, 2].map(|at| operands[at].cast(dtype)?.scale(weights[at]));
+            return a?.binary(op, &b?)?.add(&c?);
+        }
+        let result = match Place::of(&operands)? {
+            Some(_) => gpu::combine(op, operands, weights, dtype),
+            None => with_number!(dtype, T => map(operands, &|slices, out| {
+                combine_chunk::<T>(op, slices, weights, out);
+            })),
+        }?;
         Ok(result.record("combine", operands, |_| {
             let (a, b) = (a.detach(), b.detach());
             move |gradient, [needs_a, needs_b, needs_c]| {
@@ -147,6 +170,10 @@ fn nonlinear_gradients(
     let is_zero = |x: &Tensor| x.compare(Comparison::Equal, &zero()?);
     let share = |own: &Tensor, other: &Tensor| {
         let [low, high] = if op == Binary::Minimum { [own, other] } else { [other, own] };
+        if !gradient.is_on_host() {
+            let share = "select(select(c, 0.5 * c, a == b), 0.0, a > b)";
+            return gpu::map(op.name(), &[low, high, gradient], [gradient.dtype; 2], share);
+        }
         with_real!(gradient.dtype, T => map([low, high, gradient], &share_of_lower::<T>))
     };
     let of_a = || match op {

@@ -3,14 +3,18 @@
 
 use std::iter::zip;
 
-use crate::Result;
 use crate::kernels::{Unary, vectorized};
 use crate::tensor::graph::wanted;
-use crate::tensor::{Dims, Tensor};
+use crate::tensor::{Dims, Place, Tensor, gpu};
+use crate::{DType, Result};
 
 impl Tensor {
     /// `(self - offset) × factor + shift` for a row-major tensor, with one of each per column.
     fn columns_mapped(&self, by: [&Self; 3]) -> Result<Self> {
+        if !self.is_on_host() {
+            let operands = [self, by[0], by[1], by[2]];
+            return gpu::map("batch_norm", &operands, [DType::Float32; 2], "(a - b) * c + d");
+        }
         let [offsets, factors, shifts] = by.map(Self::values::<f32>);
         Self::build(self.shape(), |out: &mut [f32]| {
             let rows =
@@ -43,7 +47,8 @@ impl Tensor {
         let (rank, channels) = (self.rank(), weight.count());
         let to_last: Dims = (0..rank).filter(|other| *other != axis).chain([axis]).collect();
         let back: Dims = (0..axis).chain([rank - 1]).chain(axis..rank - 1).collect();
-        let x = self.detach().permuted(&to_last).flat::<f32>()?;
+        Place::of(&[self, weight, bias])?;
+        let x = self.detach().permuted(&to_last).row_major_as(DType::Float32)?;
         let share = channels as f64 / x.count() as f64;
         let centred = |x: &Self, mean: &Self| {
             let zeros = mean.zeros_like()?;

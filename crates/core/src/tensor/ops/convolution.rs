@@ -4,10 +4,9 @@
 //! Results are stored with channels last, so the product's columns are the output channels.
 
 use super::patches::{Patches, Sweep};
-use crate::kernels::Unary;
-use crate::kernels::product::{Product, Start};
-use crate::tensor::Tensor;
+use crate::kernels::{DType, Unary};
 use crate::tensor::graph::wanted;
+use crate::tensor::{Place, Tensor};
 use crate::{Result, bail};
 
 /// From `[batch, channels, height, width]` to channels last, and back.
@@ -19,8 +18,7 @@ const KERNEL_SHOWN: [usize; 4] = [3, 2, 0, 1];
 
 /// The gradient of the `stored` filters, from each position's `amounts` of them.
 fn of_filters(patches: &Patches, amounts: &Tensor, stored: &Tensor) -> Result<Tensor> {
-    let product = Product::new(patches.matrix().transposed(), amounts.rows(stored.shape()[3]));
-    Ok(Tensor::product(stored.shape(), product)?.permuted(&KERNEL_SHOWN))
+    Ok(patches.weighted_by(amounts, stored.shape())?.permuted(&KERNEL_SHOWN))
 }
 
 impl Tensor {
@@ -62,11 +60,10 @@ impl Tensor {
                 .squeeze(0);
         }
         let sweep = Sweep::new(self.shape(), [tall, wide], stride, padding)?;
-        let (patches, [batch, rows, columns]) = (sweep.patches(self)?, sweep.positions());
+        Place::of(&[self, weight, bias])?;
+        let patches = sweep.patches(self)?;
         let stored = weight.detach().permuted(&KERNEL_STORED).row_major()?;
-        let product = Product::new(patches.matrix(), stored.rows(outputs));
-        let product = product.plus(Start::Bias(bias.values())).then(activation);
-        let result = Self::product(&[batch, rows, columns, outputs], product)?;
+        let result = patches.filtered(&stored, Some(bias), activation)?;
         Ok(result.permuted(&CHANNELS_FIRST).record("conv2d", [self, weight, bias], |_| {
             let activated = activation.map(|op| (op, result));
             move |gradient, needed| {
@@ -96,19 +93,18 @@ impl Tensor {
             let batch = self.unsqueeze(0)?;
             return batch.convolve_transposed([weight, bias], stride, padding, size)?.squeeze(0);
         }
-        let [channels, outputs, tall, wide] = [0, 1, 2, 3].map(|axis| weight.shape()[axis]);
+        let [outputs, tall, wide] = [1, 2, 3].map(|axis| weight.shape()[axis]);
         let shape = [self.shape()[0], outputs, size[0], size[1]];
         let sweep = Sweep::new(&shape, [tall, wide], stride, padding)?;
-        let amounts = self.detach().permuted(&CHANNELS_LAST).flat::<f32>()?;
+        Place::of(&[self, weight, bias])?;
+        let amounts = self.detach().permuted(&CHANNELS_LAST).row_major_as(DType::Float32)?;
         let stored = weight.detach().permuted(&KERNEL_STORED).row_major()?;
         let result = sweep.spread(&amounts, &stored, Some(bias))?;
         Ok(result.record("conv_transpose2d", [self, weight, bias], |_| {
             move |gradient, needed| {
                 let patches = sweep.patches(&gradient)?;
-                let of_input = || {
-                    let product = Product::new(patches.matrix(), stored.rows(channels));
-                    Ok(Self::product(amounts.shape(), product)?.permuted(&CHANNELS_FIRST))
-                };
+                let of_input =
+                    || Ok(patches.filtered(&stored, None, None)?.permuted(&CHANNELS_FIRST));
                 let of_bias =
                     || gradient.permuted(&CHANNELS_LAST).row_major()?.column_sums(outputs);
                 Ok([

@@ -3,13 +3,36 @@
 use std::iter::zip;
 
 use crate::kernels::DType;
-use crate::tensor::{Dims, Tensor, position};
-use crate::{Result, bail, ensure, with_element, with_real};
+use crate::tensor::memory::UNBOUNDED;
+use crate::tensor::{Dims, Place, Tensor, gpu, position};
+use crate::{Result, bail, ensure, with_bits, with_real};
 
 impl Tensor {
-    /// These values, of any dtype, as row-major `INT64` positions below `size`. With `wraps`,
-    /// negative ones count from the end.
+    /// One more than the largest value, if all are whole numbers from 0 on.
+    pub(in crate::tensor) fn find_bound(&self) -> Result<usize> {
+        let values = self.flat::<f32>()?;
+        // From 2^24 on, a float could hide a fraction or a larger number.
+        let bound = |value: &f32| match (0.0..16_777_216.0).contains(value) && value.fract() == 0.0
+        {
+            true => *value as usize + 1,
+            false => UNBOUNDED,
+        };
+        let is_exact = self.dtype != DType::Float64;
+        Ok(values.values().iter().map(bound).max().filter(|_| is_exact).unwrap_or(UNBOUNDED))
+    }
+
+    /// These values, of any dtype, as positions below `size`: row-major `INT64` on the CPU, and
+    /// `INT32` on a GPU. With `wraps`, negative ones count from the end.
     pub fn positions(&self, size: usize, wraps: bool) -> Result<Self> {
+        if self.is_outline() || self.bound() <= size {
+            return Ok(self.converted(DType::Int32)?.bounded(self.bound()));
+        }
+        if !self.is_on_host() {
+            let read = self.on_host()?;
+            // The same tensor need not be read again.
+            self.detach().bounded(read.find_bound()?);
+            return read.positions(size, wraps)?.converted(DType::Int32)?.beside(self);
+        }
         let given = self.flat::<f64>()?;
         Self::build(self.shape(), |out: &mut [i64]| {
             for (out, &index) in zip(out, given.values::<f64>()) {
@@ -36,6 +59,11 @@ impl Tensor {
         shape[axis] = indices.count();
         let (size, run) = (own[axis], own[axis + 1..].iter().product::<usize>());
         let (picked, outer) = (indices.positions(size, true)?, own[..axis].iter().product());
+        if !(self.is_on_host() && picked.is_on_host()) {
+            let mut along = Dims::from_elem(1, shape.len());
+            along[axis] = shape[axis];
+            return self.gather_remotely("index_select", axis, &picked.reshape(&along)?, &shape);
+        }
         self.take_runs("index_select", &shape, run, move |visit| {
             for block in 0..outer {
                 picked
@@ -62,6 +90,9 @@ impl Tensor {
         let (size, count) = (own[axis], given[axis]);
         let (picked, inner) =
             (index.positions(size, true)?, given[axis + 1..].iter().product::<usize>());
+        if !(self.is_on_host() && picked.is_on_host()) {
+            return source.gather_remotely("gather", axis, &picked, given);
+        }
         source.take_runs("gather", given, 1, move |visit| {
             let rows = picked.values::<i64>().chunks_exact(inner.max(1));
             for (row, picks) in rows.enumerate() {
@@ -70,6 +101,26 @@ impl Tensor {
                 }
             }
         })
+    }
+
+    /// `positions` are broadcast to `shape`. They may come from the CPU, as a script's list does.
+    fn gather_remotely(
+        &self,
+        name: &'static str,
+        axis: usize,
+        positions: &Self,
+        shape: &[usize],
+    ) -> Result<Self> {
+        let mut positions = positions.converted(DType::Int32)?;
+        if positions.device().is_cpu() {
+            positions = positions.beside(self)?;
+        }
+        let (place, positions) = (Place::shared_by(&[self, &positions])?, positions.expand(shape)?);
+        let result = gpu::gather(self, axis, &positions, place.blank(shape, self.dtype)?)?;
+        Ok(result.bounded(self.bound()).record_unary(name, self, |_| {
+            let own = Dims::from_slice(self.shape());
+            move |gradient| gradient.part_by_part(|part| gpu::scatter(part, axis, &positions, &own))
+        }))
     }
 
     /// Strings together runs of `run` values, whose row-major offsets `starts` lists.
@@ -81,29 +132,33 @@ impl Tensor {
         starts: impl Fn(&mut dyn FnMut(usize)) + Send + Sync + 'static,
     ) -> Result<Self> {
         let source = self.row_major()?;
-        let result = with_element!(self.dtype, T => Self::build::<T>(shape, |out| {
-            let (values, mut runs) = (source.values::<T>(), out.chunks_exact_mut(run.max(1)));
+        let mut result = self.place().blank(shape, self.dtype)?;
+        with_bits!(self.dtype, T => {
+            let count = result.count();
+            let (values, out) = (source.bits::<T>(), &mut result.buffer_mut().slice_mut()[..count]);
+            let mut runs = out.chunks_exact_mut(run.max(1));
             starts(&mut |start| match runs.next() {
                 Some([single]) => *single = values[start],
                 Some(out) => out.copy_from_slice(&values[start..start + run]),
                 None => {}
             });
-            Ok(())
-        }))?;
+        });
         Ok(result.record_unary(name, self, |_| {
             let own = Dims::from_slice(self.shape());
             move |gradient| {
-                let (gradient, mut sums) =
-                    (gradient.row_major()?, Self::zeros(&own, gradient.dtype)?);
-                with_real!(gradient.dtype, T => {
-                    let sums = sums.values_mut::<T>()?;
-                    let mut runs = gradient.values::<T>().chunks_exact(run.max(1));
-                    starts(&mut |start| {
-                        let terms = runs.next().unwrap_or_default();
-                        zip(&mut sums[start..], terms).for_each(|(sum, term)| *sum += term);
+                gradient.part_by_part(|gradient| {
+                    let (gradient, mut sums) =
+                        (gradient.row_major()?, Self::zeros(&own, gradient.dtype)?);
+                    with_real!(gradient.dtype, T => {
+                        let sums = sums.values_mut::<T>()?;
+                        let mut runs = gradient.values::<T>().chunks_exact(run.max(1));
+                        starts(&mut |start| {
+                            let terms = runs.next().unwrap_or_default();
+                            zip(&mut sums[start..], terms).for_each(|(sum, term)| *sum += term);
+                        });
                     });
-                });
-                Ok(sums)
+                    Ok(sums)
+                })
             }
         }))
     }
@@ -112,6 +167,9 @@ impl Tensor {
     pub fn one_hot(&self, classes: usize) -> Result<Self> {
         let (picked, mut shape) = (self.positions(classes, false)?, Dims::from_slice(self.shape()));
         shape.push(classes);
+        if !picked.is_on_host() {
+            return gpu::one_hot(&picked, &shape);
+        }
         Self::build(&shape, |out: &mut [i64]| {
             out.fill(0);
             for (row, class) in picked.values::<i64>().iter().enumerate() {

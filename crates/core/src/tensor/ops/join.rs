@@ -2,8 +2,7 @@
 
 use std::iter::zip;
 
-use crate::tensor::layout::Layout;
-use crate::tensor::{Dims, Tensor};
+use crate::tensor::{Dims, Place, Tensor};
 use crate::{Result, bail, ensure};
 
 impl Tensor {
@@ -22,7 +21,8 @@ impl Tensor {
             shape[axis] += b[axis];
             dtype = dtype.promote(part.dtype);
         }
-        let mut result = Self::unfilled(Layout::row_major(&shape)?, dtype)?;
+        let inputs = Vec::from_iter(parts);
+        let mut result = Place::shared_by(&inputs)?.blank(&shape, dtype)?;
         let mut spans = Vec::with_capacity(parts.len());
         let mut start = 0;
         for part in parts {
@@ -32,7 +32,7 @@ impl Tensor {
             spans.push((start, size));
             start += size;
         }
-        Ok(result.with_derivative("concat", &parts.iter().collect::<Vec<_>>(), move |gradient| {
+        Ok(result.with_derivative("concat", &inputs, move |gradient| {
             spans
                 .iter()
                 .map(|&(start, size)| gradient.narrow(axis, start, size).map(Some))

@@ -2,10 +2,10 @@
 
 use crate::kernels::product::{Matrix, Product, Start};
 use crate::kernels::{DType, Number, Unary, reduce};
-use crate::tensor::Tensor;
 use crate::tensor::graph::{tracks, wanted};
 use crate::tensor::layout::Layout;
 use crate::tensor::shape::dims;
+use crate::tensor::{Place, Tensor, gpu};
 use crate::{Result, ensure};
 
 impl Tensor {
@@ -17,6 +17,9 @@ impl Tensor {
             own.last() == Some(&inputs),
             "got an input of shape {own:?}, but the layer takes {inputs} values along the last axis"
         );
+        if Place::of(&[self, weight, bias])?.is_some() {
+            return self.linear_remotely(weight, bias, activation);
+        }
         let (x, rows) = (self.flat::<f32>()?, self.count() / inputs);
         let mut shape = dims(own);
         shape[own.len() - 1] = outputs;
@@ -51,10 +54,45 @@ impl Tensor {
                     if 4 * (x.count() + gradient.count()) < sums.count()
                         && (squares(&x) * squares(&gradient)).is_finite()
                     {
-                        sums.buffer.mark_finite();
+                        sums.buffer_mut().mark_finite();
                     }
                     sums.layout = sums.layout.transposed();
                     Ok(sums)
+                };
+                Ok([
+                    wanted(needed[0], of_input)?,
+                    wanted(needed[1], of_weight)?,
+                    wanted(needed[2], || gradient.column_sums(outputs))?,
+                ])
+            }
+        }))
+    }
+
+    fn linear_remotely(
+        &self,
+        weight: &Self,
+        bias: &Self,
+        activation: Option<Unary>,
+    ) -> Result<Self> {
+        let (x, mut shape) = (self.row_major_as(DType::Float32)?, dims(self.shape()));
+        let [outputs, inputs] = [weight.shape()[0], weight.shape()[1]];
+        shape[self.rank() - 1] = outputs;
+        let product =
+            gpu::Product::new(gpu::Matrix::rows(&x, inputs), gpu::Matrix::of(weight).transposed());
+        let result = gpu::Product { bias: Some(bias), activation, ..product }.make(&shape)?;
+        Ok(result.record("linear", [self, weight, bias], |result| {
+            let (weight, activated) = (weight.detach(), activation.map(|op| (op, result.detach())));
+            move |gradient, needed| {
+                let gradient = match &activated {
+                    Some((op, result)) => gradient.through(*op, result)?,
+                    None => gradient.row_major()?,
+                };
+                let of_result = || gpu::Matrix::rows(&gradient, outputs);
+                let of_input =
+                    || gpu::Product::new(of_result(), gpu::Matrix::of(&weight)).make(x.shape());
+                let of_weight = || {
+                    let samples = gpu::Matrix::rows(&x, inputs).transposed();
+                    gpu::Product::new(samples, of_result()).make(&[inputs, outputs])?.transpose()
                 };
                 Ok([
                     wanted(needed[0], of_input)?,
@@ -83,6 +121,9 @@ impl Tensor {
             let mut layout = Layout::row_major(&[width])?;
             layout.offset = self.layout.offset;
             return Ok(self.with_layout(layout));
+        }
+        if !self.is_on_host() {
+            return self.reshape(&[self.count() / width, width])?.sum_to(&[width]);
         }
         Self::build(&[width], |out| {
             reduce::fold_rows(self.values(), out, 0.0, f32::plus);

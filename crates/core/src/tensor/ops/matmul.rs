@@ -9,8 +9,8 @@ use crate::kernels::{DType, Number};
 use crate::tensor::graph::wanted;
 use crate::tensor::layout::Layout;
 use crate::tensor::shape::broadcast;
-use crate::tensor::{Dims, Tensor};
-use crate::{Result, ensure};
+use crate::tensor::{Dims, Place, Tensor, gpu};
+use crate::{Result, ensure, with_wide};
 
 impl Tensor {
     pub fn matmul(&self, other: &Self) -> Result<Self> {
@@ -39,7 +39,13 @@ impl Tensor {
             shape.push(b[1]);
             return product.reshape(&shape);
         }
-        let dtype = promoted(&[self, other]).or_integer();
+        let dtype = self.device().nearest(promoted(&[self, other]).or_integer());
+        if dtype.is_half() {
+            return self.widened(dtype)?.matmul(&other.widened(dtype)?)?.cast(dtype);
+        }
+        if dtype.is_complex() {
+            return self.cast(dtype)?.complex_product(&other.cast(dtype)?, Self::matmul);
+        }
         let (left, right) = (self.converted(dtype)?, other.converted(dtype)?);
         let product = batched(&left, &right)
             .map_err(|error| error.within(format_args!("cannot multiply {a:?} by {b:?}")))?;
@@ -76,12 +82,18 @@ impl Tensor {
 }
 
 fn batched(left: &Tensor, right: &Tensor) -> Result<Tensor> {
+    if Place::of(&[left, right])?.is_some() {
+        return gpu::matmul(left, right);
+    }
     match left.dtype {
         DType::Float32 => {
             each_matrix(left, right, |a, b, out| Product::new(a.matrix(), b.matrix()).write(out))
         }
-        DType::Float64 => each_matrix(left, right, untuned::<f64>),
-        _ => each_matrix(left, right, untuned::<i64>),
+        dtype => {
+            let (left, right) = (left.converted(dtype.wide())?, right.converted(dtype.wide())?);
+            with_wide!(dtype.wide(), T => each_matrix(&left, &right, untuned::<T>))?
+                .into_dtype(dtype)
+        }
     }
 }
 
@@ -108,7 +120,15 @@ fn untuned<T: Number>(a: &Tensor, b: &Tensor, out: &mut [T]) -> Result<()> {
     let [a, b] = [a, b].map(|x| x.view::<T>().into_dimensionality::<Ix2>().expect("a matrix"));
     out.fill(T::default());
     let mut out = ArrayViewMut2::from_shape((a.nrows(), b.ncols()), out).expect("sized to fit");
-    general_mat_mul(T::from_i64(1), &a, &b, T::default(), &mut out);
+    if T::DTYPE.is_float() {
+        general_mat_mul(T::from_i64(1), &a, &b, T::default(), &mut out);
+        return Ok(());
+    }
+    // ndarray's own product would not wrap in a build that checks for overflow.
+    for ((row, term), factor) in a.indexed_iter() {
+        out.row_mut(row)
+            .zip_mut_with(&b.row(term), |sum, value| *sum = sum.plus(factor.times(*value)));
+    }
     Ok(())
 }
 

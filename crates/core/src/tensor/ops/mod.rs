@@ -3,9 +3,11 @@
 mod arithmetic;
 mod batch_norm;
 mod compare;
+mod complex;
 mod convolution;
 mod edit;
-mod elementwise;
+pub(super) mod elementwise;
+mod fourier;
 mod index;
 mod join;
 mod linear;

@@ -1,10 +1,10 @@
 //! The patches of a convolution as a matrix that reads the images in place, and the way back.
 
 use super::convolution::{CHANNELS_FIRST, CHANNELS_LAST};
-use crate::kernels::product::{Gathered, Product};
-use crate::kernels::{Buffer, DType, vectorized};
+use crate::kernels::product::{Gathered, Product, Start};
+use crate::kernels::{Buffer, DType, Unary, vectorized};
 use crate::tensor::layout::Layout;
-use crate::tensor::{Tensor, element_count};
+use crate::tensor::{Tensor, element_count, gpu};
 use crate::{Result, ensure};
 
 /// How a kernel moves over a batch of images. Pairs are a height and a width.
@@ -22,8 +22,8 @@ pub struct Patches {
     sweep: Sweep,
     /// `[batch, height, width, channels]`.
     images: Tensor,
-    corners: Buffer,
-    within: Buffer,
+    /// On the CPU: the offset of each patch, and of each value within one.
+    tables: Option<[Buffer; 2]>,
 }
 
 /// Every offset in a 3-d grid, in row-major order.
@@ -80,15 +80,27 @@ impl Sweep {
     pub fn patches(self, input: &Tensor) -> Result<Patches> {
         let mut images = input.converted(DType::Float32)?.permuted(&CHANNELS_LAST);
         if self.padding != [0, 0] {
-            let mut padded = Tensor::zeros(&self.padded, DType::Float32)?;
+            let mut padded = images.full_beside(&self.padded, 0.0)?;
             padded.write_part(&self.unpadded(&padded.layout), &images)?;
             images = padded;
         }
+        let table = |(sizes, strides)| offsets(sizes, strides);
+        let [corners, within] = self.grids(&images);
+        let tables =
+            if images.is_on_host() { Some([table(corners)?, table(within)?]) } else { None };
+        Ok(Patches { sweep: self, images, tables })
+    }
+
+    /// The sizes and the strides of the kernel's places, and of the values within a patch.
+    fn grids(&self, images: &Tensor) -> [([usize; 3], [usize; 3]); 2] {
         let (steps, stride) = ([0, 1, 2, 3].map(|axis| images.layout.strides()[axis]), self.stride);
-        let corners = offsets(self.positions(), [steps[0], steps[1] * stride, steps[2] * stride])?;
-        let patch = [self.kernel[0], self.kernel[1], self.padded[3]];
-        let within = offsets(patch, [steps[1], steps[2], steps[3]])?;
-        Ok(Patches { sweep: self, images, corners, within })
+        [
+            (
+                self.positions(),
+                [steps[0], steps[1].wrapping_mul(stride), steps[2].wrapping_mul(stride)],
+            ),
+            ([self.kernel[0], self.kernel[1], self.padded[3]], [steps[1], steps[2], steps[3]]),
+        ]
     }
 
     /// Makes a patch of each position's `amounts` of the `stored` filters, and adds it to the images
@@ -101,6 +113,10 @@ impl Sweep {
     ) -> Result<Tensor> {
         let ([batch, rows, columns], [_, tall, wide, channels]) = (self.positions(), self.padded);
         let (filters, size) = (stored.shape()[3], self.size());
+        if !amounts.is_on_host() {
+            let sums = gpu::spread(amounts, stored, bias, self.stride, self.padded)?;
+            return Ok(sums.with_layout(self.unpadded(&sums.layout)).permuted(&CHANNELS_FIRST));
+        }
         let mut sums = match bias {
             Some(bias) => bias.copy_as(Layout::row_major(&self.padded)?)?,
             None => Tensor::zeros(&self.padded, DType::Float32)?,
@@ -134,8 +150,46 @@ impl Sweep {
 
 impl Patches {
     /// One row per position.
-    pub fn matrix(&self) -> Gathered<'_> {
-        let corners = &self.corners.slice()[..self.sweep.positions().iter().product()];
-        Gathered::new(self.images.storage(), corners, &self.within.slice()[..self.sweep.size()])
+    fn matrix<'a>(&'a self, [corners, within]: &'a [Buffer; 2]) -> Gathered<'a> {
+        let corners = &corners.slice()[..self.sweep.positions().iter().product()];
+        Gathered::new(self.images.storage(), corners, &within.slice()[..self.sweep.size()])
+    }
+
+    fn remote_matrix(&self) -> gpu::Matrix<'_> {
+        let [corners, within] = self.sweep.grids(&self.images).map(|(a, b)| a.into_iter().zip(b));
+        gpu::Matrix::gathered(&self.images, corners, within)
+    }
+
+    /// Each position's product with each of the `stored` filters, with channels last.
+    pub fn filtered(
+        &self,
+        stored: &Tensor,
+        bias: Option<&Tensor>,
+        activation: Option<Unary>,
+    ) -> Result<Tensor> {
+        let ([batch, rows, columns], filters) = (self.sweep.positions(), stored.shape()[3]);
+        let shape = [batch, rows, columns, filters];
+        let Some(tables) = &self.tables else {
+            let product =
+                gpu::Product::new(self.remote_matrix(), gpu::Matrix::rows(stored, filters));
+            return gpu::Product { bias, activation, ..product }.make(&shape);
+        };
+        let mut product = Product::new(self.matrix(tables), stored.rows(filters));
+        if let Some(bias) = bias {
+            product = product.plus(Start::Bias(bias.values()));
+        }
+        Tensor::product(&shape, product.then(activation))
+    }
+
+    /// For each filter, the sum of the patches, each times its position's amount of that filter.
+    pub fn weighted_by(&self, amounts: &Tensor, shape: &[usize]) -> Result<Tensor> {
+        let Some(tables) = &self.tables else {
+            let amounts = gpu::Matrix::rows(amounts, shape[3]);
+            return gpu::Product::new(self.remote_matrix().transposed(), amounts).make(shape);
+        };
+        Tensor::product(
+            shape,
+            Product::new(self.matrix(tables).transposed(), amounts.rows(shape[3])),
+        )
     }
 }

@@ -2,6 +2,7 @@
 
 use std::iter::zip;
 
+use super::Reduction;
 use super::convolution::{CHANNELS_FIRST, CHANNELS_LAST};
 use crate::kernels::{DType, Element, vectorized};
 use crate::tensor::Tensor;
@@ -66,12 +67,27 @@ impl Tensor {
         Ok(())
     }
 
+    /// `[batch, channels, rows, columns, size × size]`, for pooling by ordinary ops.
+    fn windows(&self, size: usize) -> Result<Self> {
+        let [batch, channels, height, width] = [0, 1, 2, 3].map(|axis| self.shape()[axis]);
+        let (rows, columns, images) = (height / size, width / size, self.as_dtype(DType::Float32)?);
+        let whole = match (rows * size, columns * size) == (height, width) {
+            true => images.into_owned(),
+            false => images.narrow(2, 0, rows * size)?.narrow(3, 0, columns * size)?,
+        };
+        let split = whole.reshape(&[batch, channels, rows, size, columns, size])?;
+        split.swap_axes(3, 4)?.reshape(&[batch, channels, rows, columns, size * size])
+    }
+
     /// Like `max_pool`, with the mean of each window.
     pub fn average_pool(&self, size: usize) -> Result<Self> {
         self.check_poolable(size)?;
         let shape = self.shape();
         if shape.len() == 3 {
             return self.unsqueeze(0)?.average_pool(size)?.squeeze(0);
+        }
+        if !self.is_on_host() {
+            return self.windows(size)?.reduce(Reduction::Mean, &[-1], false);
         }
         let images = self.detach().permuted(&CHANNELS_LAST).flat::<f32>()?;
         let whole = [0, 1, 2, 3].map(|axis| images.shape()[axis]);
@@ -92,6 +108,10 @@ impl Tensor {
         let shape = self.shape();
         if shape.len() == 3 {
             return self.unsqueeze(0)?.max_pool(size)?.squeeze(0);
+        }
+        if !self.is_on_host() {
+            let windows = self.windows(size)?;
+            return windows.gather(-1, &windows.arg_extreme(true, -1)?.unsqueeze(-1)?)?.squeeze(-1);
         }
         let images = self.detach().permuted(&CHANNELS_LAST).flat::<f32>()?;
         let channels = shape[1];

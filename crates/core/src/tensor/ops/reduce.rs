@@ -2,9 +2,9 @@
 
 use ndarray::Axis;
 
-use crate::kernels::{Comparison, Element, Number, Unary, reduce, update};
-use crate::tensor::{Dims, Tensor};
-use crate::{Result, ensure, with_element, with_number, with_real};
+use crate::kernels::{Binary, Comparison, Element, Number, Unary, reduce, update};
+use crate::tensor::{Dims, Tensor, gpu};
+use crate::{Result, ensure, with_element, with_real, with_wide};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reduction {
@@ -74,7 +74,16 @@ impl Tensor {
     }
 
     fn reduce_over(&self, reduction: Reduction, axes: Axes, keep_dims: bool) -> Result<Self> {
+        let dtype = self.dtype;
         match reduction {
+            _ if dtype.is_half() => {
+                self.widened(dtype)?.reduce_over(reduction, axes, keep_dims)?.cast(dtype)
+            }
+            Reduction::Sum | Reduction::Mean | Reduction::Variance if dtype.is_complex() => {
+                let [a, b] = self.parts().map(|part| part.reduce_over(reduction, axes, keep_dims));
+                if reduction == Reduction::Variance { a?.add(&b?) } else { Self::complex(&a?, &b?) }
+            }
+            Reduction::Max | Reduction::Min if dtype.is_complex() => Err(dtype.is_not("")),
             Reduction::Sum | Reduction::Mean => self.total(reduction, axes, keep_dims),
             Reduction::Max | Reduction::Min => self.extreme(reduction, axes, keep_dims),
             Reduction::Variance => {
@@ -94,13 +103,20 @@ impl Tensor {
 
     fn total(&self, reduction: Reduction, axes: Axes, keep_dims: bool) -> Result<Self> {
         let is_mean = reduction == Reduction::Mean;
-        let dtype = if is_mean { self.dtype.or_float() } else { self.dtype.or_integer() };
-        let mut result =
-            with_number!(dtype, T => self.fold(axes, keep_dims, T::default(), T::plus))?;
+        let dtype = if is_mean { self.dtype.or_float() } else { self.dtype.wide() };
         let count = axes.size_in(self.shape()) as f64;
-        if is_mean {
-            with_real!(dtype, T => update(result.values_mut::<T>()?, move |sum| sum / count as T));
-        }
+        let result = if self.is_on_host() {
+            let mut sums =
+                with_wide!(dtype, T => self.fold(axes, keep_dims, T::default(), T::plus))?;
+            if is_mean {
+                with_real!(dtype, T => update(sums.values_mut::<T>()?, move |sum| sum / count as T));
+            }
+            sums
+        } else {
+            let sum = gpu::Fold::new(Binary::Add, self.device().nearest(dtype));
+            let fold = gpu::Fold { divisor: is_mean.then_some(count), ..sum };
+            fold.over(self, axes.0)?.reshape(&axes.reduced(self.shape(), keep_dims))?
+        };
         Ok(result.record_unary(if is_mean { "mean" } else { "sum" }, self, |_| {
             let shape = Dims::from_slice(self.shape());
             move |gradient| {
@@ -113,10 +129,18 @@ impl Tensor {
     fn extreme(&self, reduction: Reduction, axes: Axes, keep_dims: bool) -> Result<Self> {
         let (shape, is_max) = (self.shape(), reduction == Reduction::Max);
         ensure!(axes.size_in(shape) > 0, "shape {shape:?} has no values to choose from");
-        let result = with_number!(self.dtype.or_integer(), T => match is_max {
-            true => self.fold(axes, keep_dims, T::from_f64(f64::NEG_INFINITY), T::larger),
-            false => self.fold(axes, keep_dims, T::from_f64(f64::INFINITY), T::smaller),
-        })?;
+        let result = if self.is_on_host() {
+            // An infinity becomes an end of the range, but for the lower end of an unsigned one.
+            let least = if self.dtype.is_unsigned() { 0.0 } else { f64::NEG_INFINITY };
+            with_wide!(self.dtype.wide(), T => match is_max {
+                true => self.fold(axes, keep_dims, T::from_f64(least), T::larger),
+                false => self.fold(axes, keep_dims, T::from_f64(f64::INFINITY), T::smaller),
+            })?
+        } else {
+            let join = if is_max { Binary::Maximum } else { Binary::Minimum };
+            let extremes = gpu::Fold::new(join, self.dtype).over(self, axes.0)?;
+            extremes.reshape(&axes.reduced(shape, keep_dims))?
+        };
         let name = if is_max { "max" } else { "min" };
         Ok(result.converted(self.dtype)?.record_unary(name, self, |result| {
             let (values, result) = (self.detach(), result.detach());
@@ -124,6 +148,7 @@ impl Tensor {
             move |gradient| {
                 let kept = axes.reduced(values.shape(), true);
                 let winners = values.compare(Comparison::Equal, &result.reshape(&kept)?)?;
+                let winners = winners.converted(gradient.dtype)?;
                 let ties = winners.total(Reduction::Sum, axes, true)?;
                 winners.mul(&gradient.reshape(&kept)?.div(&ties)?)
             }
@@ -162,9 +187,12 @@ impl Tensor {
     pub fn arg_extreme(&self, largest: bool, axis: i64) -> Result<Self> {
         let (axis, shape) = (self.axis(axis)?, self.shape());
         if shape.is_empty() {
-            return Self::scalar(0_i64);
+            return self.unsqueeze(0)?.arg_extreme(largest, 0);
         }
         ensure!(shape[axis] > 0, "shape {shape:?} has no values to choose from along axis {axis}");
+        if !self.is_on_host() {
+            return gpu::arg_extreme(self, largest, axis);
+        }
         Self::build(&Axes(1 << axis).reduced(shape, false), |out: &mut [i64]| {
             with_element!(self.dtype, T => {
                 let view = self.view::<T>();

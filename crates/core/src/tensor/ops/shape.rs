@@ -153,7 +153,7 @@ impl Tensor {
         Ok(self.with_layout(part(&self.layout)).record_unary("slice", self, |_| {
             let shape = Dims::from_slice(self.shape());
             move |gradient| {
-                let mut whole = Self::zeros(&shape, gradient.dtype)?;
+                let mut whole = gradient.full_beside(&shape, 0.0)?;
                 whole.write_part(&part(&whole.layout), &gradient)?;
                 Ok(whole)
             }

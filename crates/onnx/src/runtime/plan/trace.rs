@@ -53,7 +53,7 @@ impl Trace {
                 }
                 machine.free(&frees);
             }
-            Ok(())
+            Result::<()>::Ok(())
         })?;
 
         let results = machine.tensors(program, &wanted)?;

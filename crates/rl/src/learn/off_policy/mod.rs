@@ -6,6 +6,7 @@ mod transitions;
 
 pub use explorer::{Explorer, Lesson};
 use noggin_core::formats::Archive;
+use noggin_core::nn::Module;
 use noggin_core::random::Generator;
 use noggin_core::{Result, Tensor};
 pub use replaying::Replaying;
@@ -82,6 +83,9 @@ pub trait Networks<S>: Send + 'static {
     fn policy(&self) -> &Policy;
 
     fn policy_mut(&mut self) -> &mut Policy;
+
+    /// The models that are no part of the policy.
+    fn others(&self) -> Vec<&Module>;
 
     /// One gradient step, which stands for `decisions` new ones.
     fn step(

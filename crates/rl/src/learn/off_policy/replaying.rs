@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use noggin_core::formats::Archive;
 use noggin_core::random::{self, Generator};
-use noggin_core::{Result, ensure};
+use noggin_core::{Device, Result, ensure};
 use serde_json::{Value, json};
 
 use super::{Lesson, Networks, OffPolicy, Transitions};
@@ -45,6 +45,15 @@ impl<S: OffPolicy, N: Networks<S>> Learner<S> for Replaying<N> {
 
     fn policy(&self) -> &Policy {
         self.networks.policy()
+    }
+
+    fn batch_size(settings: &S) -> Option<usize> {
+        Some(settings.schedule().batch_size)
+    }
+
+    fn move_to(&mut self, device: &Device) -> Result<()> {
+        self.networks.others().into_iter().try_for_each(|model| model.move_to(device))?;
+        self.networks.policy_mut().move_to(device)
     }
 
     async fn learn(&mut self, lesson: Lesson, settings: &S) -> Result<Metrics> {

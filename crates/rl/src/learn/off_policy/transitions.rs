@@ -15,6 +15,7 @@ use crate::policy::Inputs;
 /// Decisions and the states that they led to, a row each. Observations are scaled.
 pub struct Transitions {
     pub observations: Inputs,
+    /// On the CPU, unlike the rest.
     pub actions: Tensor,
     /// The discounted sum on the way to the next state, in the critics' unit.
     pub rewards: Tensor,
@@ -75,13 +76,14 @@ impl Transitions {
         nexts.clone().flat_map(Row::mask).for_each(|flag| next_masks.push(u8::from(*flag != 0.0)));
         let discount =
             |leap: &Leap| if leap.last.is_terminal() { 0.0 } else { leap.discount as f32 };
+        let device = &policy.trunk.device;
         Ok(Self {
             observations: policy.trunk.inputs(rows.map(Row::sight))?,
             actions: Tensor::from_slice(&actions, &[count, policy.space.action_size()])?,
-            rewards: column(leaps.iter().map(|leap| (leap.reward / unit) as f32))?,
+            rewards: column(leaps.iter().map(|leap| (leap.reward / unit) as f32))?.to(device)?,
             next_observations: policy.trunk.inputs(nexts.map(Row::sight))?,
             next_masks,
-            discounts: column(leaps.iter().map(discount))?,
+            discounts: column(leaps.iter().map(discount))?.to(device)?,
         })
     }
 }

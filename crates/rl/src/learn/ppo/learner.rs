@@ -9,7 +9,7 @@ use noggin_core::nn::optimizer::Optimizer;
 use noggin_core::nn::{Criterion, Loss, Module};
 use noggin_core::random::{self, Generator};
 use noggin_core::tensor::no_grad;
-use noggin_core::{Result, Tensor};
+use noggin_core::{Device, Result, Tensor};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use serde_json::{Value, json};
@@ -98,7 +98,7 @@ impl Ppo {
         for (index, values) in values.chunks_mut(SLICE).enumerate().filter(|_| !is_guessing) {
             let rows: Vec<_> = (index * SLICE..).take(values.len()).map(|at| at..at + 1).collect();
             let scaled = predicted(critic, &no_grad(|| trunk.unroll(&experience, &rows))?)?;
-            for (value, scaled) in values.iter_mut().zip(scaled.values::<f32>()) {
+            for (value, scaled) in values.iter_mut().zip(scaled.flat::<f32>()?.values::<f32>()) {
                 *value = f64::from(*scaled) * scale.std(0) + scale.mean[0];
             }
             pause().await;
@@ -165,7 +165,7 @@ impl Ppo {
                 self.likelihood(&self.policy.trunk.unroll(experience, runs)?, experience, &rows)
             })?;
             for (row, log_probability) in
-                rows.into_iter().zip(found.log_probability.values::<f32>())
+                rows.into_iter().zip(found.log_probability.flat::<f32>()?.values::<f32>())
             {
                 importances[row] = (log_probability - anchors[row]).exp().min(MOST_IMPORTANCE);
                 anchors[row] = *log_probability;
@@ -223,6 +223,7 @@ impl Ppo {
                 pause().await;
             }
         }
+        self.optimizer.settle()?;
         self.warm_up = self.warm_up.saturating_sub(decisions);
         let means = FIGURES.into_iter().zip(sums.map(|sum| sum / rows));
         Ok(means.chain([("explained_variance", rollout.explained_variance)]).collect())
@@ -258,6 +259,8 @@ impl Ppo {
                 loss = loss.sub(&entropy.scale(ent_coef)?)?;
             }
         }
+        let [ratio, log_ratio, l_clip, l_vf, entropy] =
+            Tensor::read_together([ratio, log_ratio, l_clip, l_vf, entropy])?;
         let (mut kl, mut beyond) = (0.0, 0.0);
         for (ratio, log_ratio) in ratio.values::<f32>().iter().zip(log_ratio.values::<f32>()) {
             kl += f64::from(ratio - 1.0 - log_ratio).max(0.0) / rows.len() as f64;
@@ -281,12 +284,12 @@ impl Ppo {
         let advantage =
             |&row: &usize| importances[row] * ((f64::from(advantages[row]) - mean) / spread) as f32;
         let (centre, unit) = (scale.mean[0], scale.std(0));
+        let target = |row: &usize| ((f64::from(returns[*row]) - centre) / unit) as f32;
+        let device = &self.policy.trunk.device;
         Ok(Minibatch {
-            advantages: column(rows.iter().map(advantage))?,
-            anchors: column(rows.iter().map(|row| anchors[*row]))?,
-            targets: column(
-                rows.iter().map(|row| ((f64::from(returns[*row]) - centre) / unit) as f32),
-            )?,
+            advantages: column(rows.iter().map(advantage))?.to(device)?,
+            anchors: column(rows.iter().map(|row| anchors[*row]))?.to(device)?,
+            targets: column(rows.iter().map(target))?.to(device)?,
         })
     }
 }
@@ -310,6 +313,15 @@ impl Learner<PpoSettings> for Ppo {
 
     fn policy(&self) -> &Policy {
         &self.policy
+    }
+
+    fn batch_size(settings: &PpoSettings) -> Option<usize> {
+        Some(settings.batch_size)
+    }
+
+    /// The small networks of groups, curiosity and imitation stay on the CPU.
+    fn move_to(&mut self, device: &Device) -> Result<()> {
+        self.policy.move_to(device)
     }
 
     async fn learn(&mut self, lesson: Lesson, settings: &PpoSettings) -> Result<Metrics> {

@@ -56,7 +56,7 @@ fn fold_into(model: &Module, changes: &[[f32; 2]]) -> Result<()> {
     let &[outputs, inputs, ..] = weights.shape() else { return Ok(()) };
     let along_inputs = |which: usize| {
         let shape = &[1, inputs, 1, 1][..weights.rank().min(4)];
-        Tensor::from_fn(shape, |at| changes.get(at).unwrap_or(&[1.0, 0.0])[which])
+        Tensor::from_fn(shape, |at| changes.get(at).unwrap_or(&[1.0, 0.0])[which])?.beside(&weights)
     };
     let shifts =
         weights.mul(&along_inputs(1)?)?.sum_to(&[outputs, 1, 1, 1][..weights.rank().min(4)])?;

@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use noggin_core::kernels::Unary;
 use noggin_core::nn::{Module, Spec};
+use noggin_core::tensor::Reduction;
 use noggin_core::{Result, Tensor, ensure};
 
 use crate::policy::orthogonalized;
@@ -79,6 +80,9 @@ fn weights(outputs: &[f32], counts: &[usize]) -> Result<Tensor> {
 pub fn attend(outputs: &Tensor, counts: &Arc<[usize]>) -> Result<Tensor> {
     let shape = [counts.iter().sum(), OUTPUTS];
     ensure!(outputs.shape() == shape, "its encoder of entities does not have {OUTPUTS} outputs");
+    if !outputs.is_on_host() {
+        return attend_padded(outputs, counts);
+    }
     let rows = outputs.detach().row_major()?;
     let weights = weights(rows.values(), counts)?;
     let pooled = Tensor::build(&[counts.len(), FEATURES], |out: &mut [f32]| {
@@ -120,6 +124,27 @@ pub fn attend(outputs: &Tensor, counts: &Arc<[usize]>) -> Result<Tensor> {
     }))
 }
 
+/// The same by ordinary ops, with each list padded to the longest.
+fn attend_padded(outputs: &Tensor, counts: &[usize]) -> Result<Tensor> {
+    let (entities, places) = (outputs.shape()[0], counts.iter().max().map_or(1, |most| most + 1));
+    // The entity that is always there, and one that no head attends to.
+    let is_shunned = |at: usize| (OUTPUTS..OUTPUTS + HEADS).contains(&at);
+    let extras = Tensor::from_fn(&[2, OUTPUTS], |at| if is_shunned(at) { f32::MIN } else { 0.0 })?;
+    let (mut rows, mut next) = (Vec::new(), 0);
+    for count in counts {
+        let list = (next..next + count).chain([entities]).chain(std::iter::repeat(entities + 1));
+        rows.extend(list.take(places).map(|row| row as i64));
+        next += count;
+    }
+    let all = Tensor::concat(&[outputs.clone(), extras.beside(outputs)?], 0)?;
+    let padded =
+        all.index_select(0, &Tensor::vector(&rows)?)?.reshape(&[counts.len(), places, OUTPUTS])?;
+    let weights = padded.narrow(2, 0, HEADS)?.softmax(1)?.unsqueeze(3)?;
+    let values =
+        padded.narrow(2, HEADS, FEATURES)?.reshape(&[counts.len(), places, HEADS, SHARE])?;
+    values.mul(&weights)?.reduce(Reduction::Sum, &[1], false)?.reshape(&[counts.len(), FEATURES])
+}
+
 #[cfg(test)]
 mod tests {
     use noggin_core::{DType, Variable, random};
@@ -135,6 +160,7 @@ mod tests {
         let (outputs, factors) = (draw(4, OUTPUTS, 1), draw(3, FEATURES, 2));
         let counts: Arc<[usize]> = [3, 0, 1].into();
         let pooled = attend(&outputs, &counts).unwrap();
+        assert!(attend_padded(&outputs, &counts).unwrap().all_close(&pooled, 0.0, 1e-6).unwrap());
         let at = |row: i64, column: usize| outputs.at(&[row, column as i64]).unwrap();
         for column in 0..FEATURES {
             let chances = [0, 1, 2].map(|row| at(row, column / SHARE).exp());

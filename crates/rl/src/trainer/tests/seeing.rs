@@ -1,5 +1,6 @@
 //! Runs on observations with images, entities and categories, and on stacks of them.
 
+use noggin_core::device::{self, Choice};
 use rand::seq::SliceRandom;
 
 use super::*;
@@ -161,6 +162,10 @@ impl Riddle {
     }
 
     fn cloned(self, n_stack: usize) -> Policy {
+        self.cloned_with(|settings| (settings.epochs, settings.network.n_stack) = (25, n_stack))
+    }
+
+    fn cloned_with(self, change: impl FnOnce(&mut CloningSettings)) -> Policy {
         let (task, mut dice) = (self.task(Kind::Discrete), random::seeded(3));
         let shown = (0..300).map(|_| {
             let (mut observations, is_second) = (self.pose)(&mut dice);
@@ -170,7 +175,7 @@ impl Riddle {
         });
         let (mut examples, mut settings) =
             (Examples::new(task.space.clone()), CloningSettings::default());
-        (settings.epochs, settings.network.n_stack) = (25, n_stack);
+        change(&mut settings);
         examples.add(shown.collect()).unwrap();
         seeded(1, || examples.fit(&settings, drop)).unwrap()
     }
@@ -337,4 +342,51 @@ fn each_picture_is_stored_once_as_bytes_whatever_the_stack() {
         assert_eq!([replay.decisions(), distinct.len()], [10 * AGENTS; 2]);
         assert!((pixels..pixels + pixels / 20).contains(&replay.bytes()), "{}", replay.bytes());
     }
+}
+
+/// The squared distance between their weights.
+fn distance(a: &Policy, b: &Policy) -> f64 {
+    let weights = |it: &Policy| {
+        [it.network()?.parameters(), it.trunk.parameters()].into_iter().collect::<Result<Vec<_>>>()
+    };
+    let pairs = weights(a).unwrap().concat().into_iter().zip(weights(b).unwrap().concat());
+    pairs.map(|(a, b)| a.value().sub(&b.value()).unwrap().sum_of_squares().unwrap()).sum()
+}
+
+#[test]
+fn a_gpu_makes_the_same_updates_and_its_checkpoints_go_on_anywhere() {
+    let Some(_) = device::for_tests() else { return };
+    let (ppo, dqn, sac) = (with_memory_and_stack(), dqn(), sac());
+    (ppo.lock().n_epochs, ppo.lock().curiosity, ppo.lock().ent_coef) = (2, 0.1, 0.01);
+    (dqn.lock().schedule.gradient_steps, sac.lock().schedule.gradient_steps) = (1, 1);
+    let cases: [(&dyn Recipe, _, _); 4] = [
+        (&ppo, Kind::Discrete, 12),
+        (&ppo, Kind::Continuous, 12),
+        (&dqn, Kind::Discrete, 6),
+        (&sac, Kind::Continuous, 6),
+    ];
+    for (recipe, kind, rounds) in cases {
+        let [first, on_gpu, on_cpu] =
+            [(Choice::Cpu, 0), (Choice::Gpu(None), rounds), (Choice::Cpu, rounds)].map(
+                |(device, rounds)| {
+                    let mut trainer = EVERYTHING.trained(recipe, kind, 0);
+                    trainer.device = device;
+                    EVERYTHING.train(&mut trainer, rounds);
+                    trainer
+                },
+            );
+        let [moved, apart] = [&first, &on_gpu].map(|it| distance(it.policy(), on_cpu.policy()));
+        assert!(moved > 0.0 && apart < 0.01 * moved, "{}: {apart} of {moved}", recipe.name());
+        assert!(apart > 0.0, "{} has not used the GPU", recipe.name());
+        EVERYTHING.train(&mut resumed(recipe, &bytes_of(&on_gpu)), rounds);
+    }
+    let [first, on_gpu, on_cpu] =
+        [(Choice::Cpu, 0.0), (Choice::Gpu(None), 1e-3), (Choice::Cpu, 1e-3)].map(
+            |(device, rate)| {
+                ENTITIES.cloned_with(|it| {
+                    (it.epochs, it.patience, it.device, it.learning_rate) = (1, 0, device, rate)
+                })
+            },
+        );
+    assert!(distance(&on_gpu, &on_cpu) < 0.01 * distance(&first, &on_cpu));
 }

@@ -161,7 +161,8 @@ impl Bonus {
     async fn states(&self, policy: &Policy, of: &Experience, rows: &[usize]) -> Result<Tensor> {
         let mut states = Vec::new();
         for rows in rows.chunks(SLICE) {
-            let inputs = policy.trunk.inputs(rows.iter().map(|row| of.row(*row).sight()))?;
+            let inputs =
+                policy.trunk.inputs_on_host(rows.iter().map(|row| of.row(*row).sight()))?;
             states.push(no_grad(|| encode(&self.encoders, &inputs))?);
             pause().await;
         }

@@ -15,7 +15,7 @@ use noggin_core::formats::Archive;
 use noggin_core::nn::optimizer::Optimizer;
 use noggin_core::random::{self, Generator};
 use noggin_core::tensor::no_grad;
-use noggin_core::{Result, Tensor, ensure};
+use noggin_core::{Device, Result, Tensor, ensure};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use timeline::{Key, Moment, key};
@@ -57,7 +57,7 @@ impl Inputs {
             pause().await;
         }
         let actions = experience.actions(&policy.space, &Vec::from_iter(0..rows))?;
-        Ok(Self { features: Tensor::concat(&features, 0)?, actions })
+        Ok(Self { features: Tensor::concat(&features, 0)?.to(&Device::Cpu)?, actions })
     }
 }
 

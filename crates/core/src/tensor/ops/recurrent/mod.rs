@@ -1,9 +1,11 @@
 //! A GRU or an LSTM over a whole sequence as one op, with PyTorch's equations and gate order.
 
+mod remote;
+
 use crate::kernels::product::{Matrix, Product, Start};
 use crate::kernels::{DType, Real, Unary, update_with, vectorized};
-use crate::tensor::Tensor;
 use crate::tensor::graph::wanted;
+use crate::tensor::{Place, Tensor};
 use crate::{Result, ensure};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -219,7 +221,7 @@ impl Tensor {
     /// Returns every step's output, and the last states; a GRU's second is of no use.
     pub fn recur(&self, cell: Cell, weights: &[Self], first: &[Self]) -> Result<(Self, [Self; 2])> {
         let (batch, steps, hidden) = (self.shape()[0], self.shape()[1], weights[1].shape()[1]);
-        let zeros = Self::zeros(&[batch, hidden], DType::Float32)?;
+        let zeros = weights[1].full_beside(&[batch, hidden], 0.0)?;
         let first = [0, 1].map(|index| first.get(index).unwrap_or(&zeros));
         for given in first.map(Self::shape) {
             ensure!(
@@ -230,18 +232,22 @@ impl Tensor {
         let (weight, bias) = (&weights[1], &weights[3]);
         let input = self.permuted(&[1, 0, 2]).linear(&weights[0], &weights[2], None)?;
         let sizes = Sizes { cell, steps, batch, hidden };
-        let trace = sizes.forward(&input, first, [weight, bias])?;
+        let is_remote = Place::of(&[&input, weight, bias, first[0], first[1]])?.is_some();
+        let forward = if is_remote { Sizes::forward_remotely } else { Sizes::forward };
+        let backward = if is_remote { Sizes::backward_remotely } else { Sizes::backward };
+        let trace = forward(sizes, &input, first, [weight, bias])?;
         let name = if cell == Cell::Gru { "gru" } else { "lstm" };
         let states =
             trace.hidden.clone().record(name, [&input, weight, bias, first[0], first[1]], |_| {
                 let (weight, width) = (weight.detach(), cell.gates() * hidden);
                 move |gradient, needed| {
                     let [of_input, of_hidden, of_h, of_c] =
-                        sizes.backward(&trace, &weight, &gradient)?;
+                        backward(sizes, &trace, &weight, &gradient)?;
                     let of_weight = wanted(needed[1], || {
-                        let before = Matrix::new(trace.hidden.values(), steps * batch, hidden);
-                        let product = Product::new(before.transposed(), of_hidden.rows(width));
-                        Self::product(&[hidden, width], product)?.transpose()
+                        let before =
+                            trace.hidden.narrow(0, 0, steps)?.reshape(&[steps * batch, hidden])?;
+                        let of_hidden = of_hidden.reshape(&[steps * batch, width])?;
+                        before.transpose()?.matmul(&of_hidden)?.transpose()
                     })?;
                     let of_bias = wanted(needed[2], || of_hidden.column_sums(width))?;
                     Ok([Some(of_input), of_weight, of_bias, Some(of_h), Some(of_c)])

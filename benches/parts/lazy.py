@@ -1,0 +1,28 @@
+"""Five elementwise ops on a million values: as one lazy expression, one by one, and in NumPy."""
+
+import numpy as np
+
+from harness import contest, networks, timing
+from harness.report import Result
+
+
+def against(rival, target):
+    def measure(worker):
+        random = np.random.default_rng(0)
+        a, b = random.normal(size=(2, 1, 1_000_000)).astype(np.float32)
+        job = networks.Job([], {}, a, b)
+        contestants = {
+            "lazy": worker.contestant("chain_lazy", job),
+            "one by one": worker.contestant("chain", job),
+            "numpy": timing.PythonContestant(lambda: np.maximum(a * b + 1, 0) * 0.5 - a),
+        }
+        contest.check_agreement(contestants)
+        times = timing.race(contestants)
+        return Result(timing.ratios(times[rival], times["lazy"]), target, timing.medians(times))
+
+    return measure
+
+
+def cases():
+    yield "eager", against("one by one", 2.5)
+    yield "numpy", against("numpy", 1)
