@@ -1,11 +1,13 @@
 //! What an exported game gets: the library and its models' data files, but not the addon's tools.
 
+use godot::classes::editor_export_platform::ExportMessageType;
 use godot::classes::editor_export_preset::ExportFilter;
 use godot::classes::{
-    EditorExportPlatform, EditorExportPlugin, EditorPlugin, FileAccess, IEditorExportPlugin,
-    IEditorPlugin, ProjectSettings,
+    ConfigFile, EditorExportPlatform, EditorExportPlugin, EditorPlugin, FileAccess,
+    IEditorExportPlugin, IEditorPlugin, ProjectSettings,
 };
 use godot::prelude::*;
+use noggin_core::{Result, ensure};
 
 use crate::report::attempt;
 use crate::{editor, onnx};
@@ -65,6 +67,25 @@ impl NogginExporter {
     }
 }
 
+/// Godot would export a game that cannot start. Its own warning misses a web export's threads.
+fn check_library(manifest: &GString, features: &[GString]) -> Result<()> {
+    let mut file = ConfigFile::new_gd();
+    if file.load(manifest) != godot::global::Error::OK || !file.has_section("libraries") {
+        return Ok(());
+    }
+    let keys = Vec::from_iter(
+        file.get_section_keys("libraries").as_slice().iter().map(GString::to_string),
+    );
+    let fits = |key: &String| key.split('.').all(|tag| features.iter().any(|it| *it == tag));
+    ensure!(
+        keys.iter().any(fits),
+        "the addon has no library for this export's platform, so the game would not start; \
+         it has {}. Use a zip of Noggin that has the platform, or build it",
+        keys.join(", ")
+    );
+    Ok(())
+}
+
 fn remove_stand_in_autoload() {
     ProjectSettings::singleton().set_setting(STAND_IN_AUTOLOAD, &Variant::nil());
 }
@@ -76,8 +97,19 @@ impl IEditorExportPlugin for NogginExporter {
         "AddonNoggin".into()
     }
 
-    fn export_begin(&mut self, _: PackedStringArray, _is_debug: bool, _path: GString, _flags: u32) {
+    fn export_begin(
+        &mut self,
+        features: PackedStringArray,
+        _is_debug: bool,
+        _path: GString,
+        _flags: u32,
+    ) {
         let Some(manifest) = editor::manifest_path() else { return };
+        if let Err(error) = check_library(&manifest, features.as_slice())
+            && let Some(mut platform) = self.base().get_export_platform()
+        {
+            platform.add_message(ExportMessageType::ERROR, "Noggin", &error.to_string());
+        }
         // A manifest that was moved out of the addon lies among the game's own files.
         let beside = |name: &str| manifest.get_base_dir().path_join(name);
         let tools = TOOLS.map(|name| beside(name).to_string());

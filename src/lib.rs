@@ -45,6 +45,7 @@ unsafe impl ExtensionLibrary for NogginExtension {
     fn on_stage_init(stage: InitStage) {
         if stage == InitStage::Scene {
             report::attempt("NOGGIN_KERNEL", noggin_core::kernels::Isa::check_request);
+            files::have_the_browser_keep_them();
             training::register_modes();
             resource_formats::register();
             onnx::register_loader();

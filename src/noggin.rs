@@ -42,8 +42,8 @@ impl Noggin {
         threads::allowed() as i64
     }
 
-    /// Returns the processor's instruction set that Noggin computes with: `avx512`, `avx2`, `neon`
-    /// or `scalar`. It picks the fastest, unless the environment variable `NOGGIN_KERNEL` names
+    /// Returns the processor's instruction set that Noggin computes with: `avx512`, `avx2`, `neon`,
+    /// `simd128` in a browser, or `scalar`. It picks the fastest, unless the environment variable `NOGGIN_KERNEL` names
     /// another.
     #[func]
     fn kernel() -> GString {

@@ -1,10 +1,14 @@
 """Noggin's GPU device beside PyTorch on the same card, and what one step asks of any GPU."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from harness import contest, networks, timing
+from harness.godot import GodotContestant, Worker
 from harness.report import Result, Unavailable
 from parts import image
+
+Measure = Callable[[Worker], Result]
 
 IMAGE = networks.Network([*image.DQN.layers[:-1], ("Dense", 512, 8)], image.DQN.inputs, outputs=8)
 # The network, the batch, and the targets for a training step and for predicting.
@@ -17,7 +21,7 @@ CELLS = {
 }
 
 
-def counts(worker, contestant):
+def counts(worker: Worker, contestant: GodotContestant) -> tuple[int, int]:
     """Of one call, after one that has made the optimizer's state."""
     contestant.seconds(1)
     before = worker.request("gpu")
@@ -26,8 +30,8 @@ def counts(worker, contestant):
     return after["dispatches"] - before["dispatches"], after["submissions"] - before["submissions"]
 
 
-def case(workload, network, batch, target):
-    def measure(worker):
+def case(workload: str, network: networks.Network, batch: int, target: float) -> Measure:
+    def measure(worker: Worker) -> Result:
         gpu, torch = worker.request("gpu"), contest.peer("torch")
         if not gpu:
             raise Unavailable("there is no GPU")
@@ -47,7 +51,7 @@ def case(workload, network, batch, target):
     return measure
 
 
-def cases():
+def cases() -> Iterator[tuple[str, Measure]]:
     for name, (network, batch, *targets) in CELLS.items():
-        for workload, target in zip(["train", "predict"], targets):
+        for workload, target in zip(["train", "predict"], targets, strict=True):
             yield f"{workload} {name}", case(workload, network, batch, target)

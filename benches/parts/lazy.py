@@ -1,13 +1,15 @@
 """Five elementwise ops on a million values: as one lazy expression, one by one, and in NumPy."""
 
-import numpy as np
+from collections.abc import Callable, Iterator
 
+import numpy as np
 from harness import contest, networks, timing
+from harness.godot import Worker
 from harness.report import Result
 
 
-def against(rival, target):
-    def measure(worker):
+def against(rival: str, target: float) -> Callable[[Worker], Result]:
+    def measure(worker: Worker) -> Result:
         random = np.random.default_rng(0)
         a, b = random.normal(size=(2, 1, 1_000_000)).astype(np.float32)
         job = networks.Job([], {}, a, b)
@@ -23,6 +25,6 @@ def against(rival, target):
     return measure
 
 
-def cases():
+def cases() -> Iterator[tuple[str, Callable[[Worker], Result]]]:
     yield "eager", against("one by one", 2.5)
     yield "numpy", against("numpy", 1)

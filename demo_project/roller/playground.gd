@@ -1,15 +1,18 @@
 extends Node3D
-## A honeycomb of tables with a ball on each, and the trainer that they share.
+## A honeycomb of tables with a ball on each, and the trainer or the runner that they share.
 
 const Ball := preload("res://roller/ball.gd")
 
 const SPACING := 7.3
 
 var balls: Array[Ball] = []
-var trainer := PolicyTrainer.new()
+## One of the two is null.
+var trainer: PolicyTrainer
+var runner: PolicyRunner
 
 
-func _init() -> void:
+## With a policy, the balls play that instead of learning.
+func _init(policy: AgentPolicy = null) -> void:
 	for row: int in range(-2, 3):
 		var count := 5 - absi(row)
 		for column: int in count:
@@ -18,6 +21,12 @@ func _init() -> void:
 			balls.append(ball)
 			add_child(ball)
 
+	if policy:
+		runner = PolicyRunner.new()
+		runner.policy = policy
+		add_child(runner)
+		return
+	trainer = PolicyTrainer.new()
 	var ppo := PPO.new()
 	ppo.net_arch = [32, 32]
 	ppo.n_steps = 32

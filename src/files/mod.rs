@@ -8,10 +8,10 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use godot::classes::file_access::ModeFlags;
-use godot::classes::{FileAccess, Os, ProjectSettings, ResourceSaver, ResourceUid};
+use godot::classes::{Engine, FileAccess, Os, ProjectSettings, ResourceSaver, ResourceUid};
 use godot::global::Error as Code;
 use godot::prelude::*;
-use noggin_core::formats::write_atomically;
+use noggin_core::formats::{AFTER_WRITING, write_atomically};
 use noggin_core::limits::{MAX_FILE_BYTES, check_room};
 use noggin_core::{Result, bail, ensure, error};
 pub use onnx_notes::{onnx_notes_of, with_onnx_notes};
@@ -21,6 +21,18 @@ static ARE_WRITTEN: AtomicBool = AtomicBool::new(true);
 /// From now on a save succeeds and writes nothing, since other processes run the same game.
 pub fn write_none() {
     ARE_WRITTEN.store(false, Relaxed);
+}
+
+/// A browser holds `user://` in memory. Godot has it stored only after its own writes, or when asked.
+pub fn have_the_browser_keep_them() {
+    let ask = || {
+        Engine::singleton()
+            .get_singleton("JavaScriptBridge")
+            .map(|mut it| it.call("force_fs_sync", &[]));
+    };
+    if cfg!(target_family = "wasm") {
+        AFTER_WRITING.get_or_init(|| ask);
+    }
 }
 
 pub fn are_written() -> bool {

@@ -67,7 +67,11 @@ impl PendingPrediction {
     /// Emits `finished`, and keeps the object alive until then, as an `await` does not.
     fn herald(this: &Gd<Self>) -> Callable {
         let this = Shared(this.clone());
-        Callable::from_sync_fn("finish", move |_| {
+        #[cfg(feature = "threads")]
+        let callable = Callable::from_sync_fn;
+        #[cfg(not(feature = "threads"))]
+        let callable = Callable::from_fn;
+        callable("finish", move |_: &[&Variant]| {
             let outputs = this.bind().result();
             this.0.clone().emit_signal("finished", vslice![outputs]);
         })
@@ -112,7 +116,8 @@ impl PendingPrediction {
 #[godot_api(secondary)]
 impl Sequential {
     /// Like [method predict_batch], but it returns at once and works beside the game, on any device.
-    /// It uses the weights as they are now. Script layers are called on another thread.
+    /// It uses the weights as they are now. Script layers are called on another thread. A web export
+    /// without threads computes it at the end of the frame.
     #[func]
     fn predict_async(
         &self,

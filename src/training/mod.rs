@@ -7,6 +7,7 @@ mod losses;
 mod optimizers;
 mod outbox;
 mod scheduler;
+mod spread;
 mod trainer;
 
 pub use figures::named;

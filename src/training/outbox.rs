@@ -52,6 +52,12 @@ impl Audience {
     }
 }
 
+impl State {
+    fn is_awaited(&self) -> bool {
+        self.handled < self.posted && self.audience.is_worth_waiting_for()
+    }
+}
+
 fn has_handler(trainer: &Gd<Object>) -> bool {
     trainer.has_connections("epoch_finished")
 }
@@ -88,13 +94,15 @@ impl Outbox {
         matches!(self.state.lock().audience, Audience::Present)
     }
 
+    /// Whether `wait_for_handlers` would wait.
+    pub fn is_awaited(&self) -> bool {
+        self.state.lock().is_awaited()
+    }
+
     /// Lets the handlers see the weights of their own epoch, and stop there.
     pub fn wait_for_handlers(&self, stop: &AtomicBool) {
         let mut state = self.state.lock();
-        while state.handled < state.posted
-            && state.audience.is_worth_waiting_for()
-            && !stop.load(Relaxed)
-        {
+        while state.is_awaited() && !stop.load(Relaxed) {
             self.handled.wait_for(&mut state, GLANCE);
         }
     }

@@ -6,7 +6,8 @@ use godot::prelude::*;
 use noggin_core::device::Choice;
 use noggin_core::job::Job;
 use noggin_core::nn::fit::{Examples, Fit, Learner, Options, Settings};
-use noggin_core::{Error, ErrorKind, Result, Tensor as Value, bail, ensure};
+use noggin_core::slices::at_once;
+use noggin_core::{Error, ErrorKind, Result, Tensor as Value, bail, ensure, threads};
 use parking_lot::Mutex;
 
 use super::class_losses::with_class_weights;
@@ -15,6 +16,7 @@ use super::held_out::HeldOut;
 use super::losses::criterion_of;
 use super::optimizers::optimizer_of;
 use super::outbox::{Letter, Outbox};
+use super::spread::{Spread, next_frame};
 use crate::convert;
 use crate::debugger::{Kind, Run};
 use crate::report::{Invalid, attempt, attempt_code};
@@ -49,6 +51,8 @@ class_with_settings! {
         /// Ends a `fit`; a `start` is ended through its job.
         stop_fit: AtomicBool,
         job: Mutex<Option<Job>>,
+        /// In place of the job, where there are no threads.
+        spread: Spread,
         outbox: Arc<Outbox>,
         base: Base<RefCounted>,
     }
@@ -123,7 +127,7 @@ fn examples(x: &Variant, y: &Variant) -> Result<Examples> {
 }
 
 /// Runs `fit`, and hands each signal to `send`.
-fn run(
+async fn run(
     fit: &Fit,
     call: &str,
     shared: bool,
@@ -134,9 +138,10 @@ fn run(
     let (mut history, mut epochs, mut kept) = (VarDictionary::new(), 0, None);
     history.set("loss", &VarArray::new());
     let mut last_letter = None;
-    attempt(call, || {
+    let outcome = async {
         let _done = scopeguard::guard((), |()| running.store(false, SeqCst));
-        let pausable = watched.filter(|_| shared).inspect(|run| run.set_on_thread(true));
+        let pausable =
+            watched.filter(|_| shared && threads::EXIST).inspect(|run| run.set_on_thread(true));
         let _left = pausable.map(|run| scopeguard::guard(run, |run| run.set_on_thread(false)));
         fit.run_keeping(shared, stop, &mut kept, |metrics, is_last| {
             for (name, value) in named(&metrics) {
@@ -153,7 +158,10 @@ fn run(
                 pausable.inspect(|run| run.wait_while_held(stop));
             }
         })
-    });
+        .await
+    }
+    .await;
+    attempt(call, || outcome);
     let best_epoch = kept.as_ref().and_then(|kept| kept.epoch).map_or(-1, |epoch| epoch as i64);
     let best = kept.as_ref().map(figures::of_standing).unwrap_or_default();
     if let Some(run) = watched.filter(|_| kept.is_some()) {
@@ -204,21 +212,30 @@ impl ModelTrainer {
         Ok(fit)
     }
 
-    fn start_thread(&self, x: &Variant, y: &Variant) -> Result<()> {
+    fn start_beside(&self, x: &Variant, y: &Variant) -> Result<()> {
         let (fit, courier) = (self.prepare(x, y)?, Shared(self.courier()));
         let (running, outbox, watched) =
             (self.running.clone(), self.outbox.clone(), self.debugger_run());
         outbox.begin_run(&self.to_gd().upcast());
-        stop_with_the_tree();
-        let job = Job::start(move |stop| {
-            run(&fit, "ModelTrainer.start", true, watched, [stop, &running], |letter| {
+        let work = async move |stop: &AtomicBool| {
+            let send = |letter| {
                 let is_epoch = matches!(letter, Letter::Epoch(..));
                 outbox.post(letter, &courier);
-                if is_epoch && running.load(SeqCst) {
+                if is_epoch && running.load(SeqCst) && threads::EXIST {
                     outbox.wait_for_handlers(stop);
                 }
-            });
-        });
+            };
+            run(&fit, "ModelTrainer.start", true, watched, [stop, &running], send).await;
+        };
+        if !threads::EXIST {
+            let stop = self.spread.stop.clone();
+            next_frame(&self.base().callable("_train_a_little"))
+                .inspect_err(|_| self.running.store(false, SeqCst))?;
+            self.spread.begin(async move { work(&stop).await });
+            return Ok(());
+        }
+        stop_with_the_tree();
+        let job = Job::start(move |stop| at_once(work(stop)));
         let ended =
             self.job.lock().replace(job.inspect_err(|_| self.running.store(false, SeqCst))?);
         drop(ended);
@@ -291,20 +308,20 @@ impl ModelTrainer {
             let fit = self.prepare(&x, &y)?;
             self.stop_fit.store(false, SeqCst);
             let flags = [&self.stop_fit, &self.running];
-            Ok(run(&fit, "ModelTrainer.fit", false, self.debugger_run(), flags, |letter| {
-                letter.emit(&self.to_gd().upcast())
-            }))
+            let emit = |letter: Letter| letter.emit(&self.to_gd().upcast());
+            Ok(at_once(run(&fit, "ModelTrainer.fit", false, self.debugger_run(), flags, emit)))
         })
     }
 
     /// Like [method fit], on a thread and on a copy of the data; [signal finished] brings the
     /// result. Meanwhile [method Sequential.predict] sees whole steps only. Script layers and losses
-    /// are called on that thread. Freeing the trainer stops it, so keep it in a variable.
+    /// are called on that thread. Freeing the trainer stops it, so keep it in a variable. A web
+    /// export without threads trains a little in each frame instead.
     #[func]
     fn start(&self, x: Variant, y: Variant) -> Code {
         let _alive = KeptAlive(self.to_gd().upcast());
         attempt_code("ModelTrainer.start", || {
-            self.start_thread(&x, &y).inspect_err(|error| {
+            self.start_beside(&x, &y).inspect_err(|error| {
                 // A run that is under way will end the caller's `await`.
                 if error.kind() != ErrorKind::Busy {
                     self.outbox.post(Letter::Finished(VarDictionary::new()), &self.courier());
@@ -349,6 +366,7 @@ impl ModelTrainer {
         self.stop_fit.store(true, SeqCst);
         let job = self.job.lock().take();
         drop(job);
+        self.spread.end();
     }
 
     /// Returns whether it is training.
@@ -358,7 +376,17 @@ impl ModelTrainer {
         if self.running.load(SeqCst) && self.outbox.holds_up_training() {
             self.deliver(|letter| matches!(letter, Letter::Epoch(..)));
         }
+        self.spread.advance(|| self.outbox.is_awaited());
         self.running.load(SeqCst)
+    }
+
+    /// Does a frame's share of [method start]'s work where there are no threads. Noggin calls this itself.
+    #[func]
+    fn _train_a_little(&self) {
+        let _alive = KeptAlive(self.to_gd().upcast());
+        if self.spread.advance(|| self.outbox.is_awaited()) {
+            attempt("ModelTrainer.start", || next_frame(&self.base().callable("_train_a_little")));
+        }
     }
 
     /// Emits the signals of [method start]'s thread. Noggin calls this itself.

@@ -38,7 +38,7 @@ METHODS = {
     "slice(0, 0, 4).sum()": "x[:4].sum()",
     "max()": "x.max()",
     "argmin()": "x.argmin()",
-    "conj()": "x.conj().resolve_conj()",
+    "conj()": "x.conj()",
     "angle()": "x.angle()",
     "fft()": "torch.fft.fft(x)",
     "ifft()": "torch.fft.ifft(x)",
@@ -50,7 +50,7 @@ def sample(dtype: torch.dtype) -> torch.Tensor:
     if dtype == torch.bool:
         return torch.tensor([False, True, True, False, True, False, True])
     if dtype.is_complex:
-        return torch.tensor([complex(*pair) for pair in zip(FRACTIONS, range(-3, 4))], dtype=dtype)
+        return torch.tensor([complex(x, at - 3) for at, x in enumerate(FRACTIONS)], dtype=dtype)
     if dtype.is_floating_point:
         return torch.tensor(FRACTIONS, dtype=dtype)
     ends = torch.iinfo(dtype)
@@ -96,7 +96,11 @@ def cases() -> Iterator[tuple[str, torch.Tensor | None]]:
 
 def main() -> None:
     warnings.simplefilter("ignore")
-    kept = {key: it for key, it in cases() if it is not None and it.dtype in DTYPES.values()}
+    kept = {
+        key: it.resolve_conj()
+        for key, it in cases()
+        if it is not None and it.dtype in DTYPES.values()
+    }
     pairs = [key for key, tensor in kept.items() if tensor.dtype == torch.complex128]
     stored = {key: torch.view_as_real(it) if key in pairs else it for key, it in kept.items()}
     path = Path(__file__).parent / "data" / "every_dtype.safetensors"

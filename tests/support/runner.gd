@@ -17,7 +17,8 @@ func _ready() -> void:
 	_read_arguments()
 	if OS.has_feature("template"):
 		# The fixtures under a `.gdignore`, which no export includes.
-		ProjectSettings.load_resource_pack(OS.get_executable_path().get_base_dir() + "/ignored.zip")
+		var folder := "" if OS.has_feature("web") else OS.get_executable_path().get_base_dir()
+		ProjectSettings.load_resource_pack(folder + "/ignored.zip")
 	OS.add_logger(_errors)
 	await get_tree().process_frame
 	for path in _find_suites(_suites_dir):

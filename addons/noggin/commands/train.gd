@@ -8,7 +8,15 @@ const TrainingStart := preload("../cli/training_start.gd")
 const Workers := preload("../cli/workers.gd")
 
 const OPTIONAL := [
-	"--algorithm", "--seed", "--resume", "--log", "--set", "--policy-name", "--copies", "--report", "--device"
+	"--algorithm",
+	"--seed",
+	"--resume",
+	"--log",
+	"--set",
+	"--policy-name",
+	"--copies",
+	"--report",
+	"--device"
 ]
 const NAMELESS := "policy"
 const HELP := """SCENE --steps N --out FILE [OPTIONS] [--json]

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use crate::{Result, error};
+use crate::{Result, ensure, error, threads};
 
 /// Room for scripts that the thread calls, as Godot's own threads have.
 const STACK_BYTES: usize = 8 << 20;
@@ -42,6 +42,7 @@ pub struct Job(Arc<Thread>);
 impl Job {
     /// `work` must return soon after its flag is set.
     pub fn start(work: impl FnOnce(&AtomicBool) + Send + 'static) -> Result<Self> {
+        ensure!(threads::EXIST, "this export has no threads");
         let thread = Arc::new(Thread::default());
         let own = thread.clone();
         let builder =

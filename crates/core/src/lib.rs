@@ -14,6 +14,7 @@ pub mod kernels;
 pub mod limits;
 pub mod nn;
 pub mod random;
+pub mod slices;
 pub mod table;
 pub mod tensor;
 pub mod threads;

@@ -42,3 +42,14 @@ pub fn using<R>(generator: Generator, work: impl FnOnce() -> R) -> R {
     let _restore = scopeguard::guard(PRIVATE.replace(Some(generator)), |outer| PRIVATE.set(outer));
     work()
 }
+
+/// `using`, for work that comes in slices.
+pub async fn using_in_slices<R>(generator: Generator, work: impl Future<Output = R>) -> R {
+    let (mut own, mut work) = (Some(generator), std::pin::pin!(work));
+    let slice = |context: &mut std::task::Context| {
+        let outer = PRIVATE.replace(own.take());
+        let _restore = scopeguard::guard(outer, |outer| own = PRIVATE.replace(outer));
+        work.as_mut().poll(context)
+    };
+    std::future::poll_fn(slice).await
+}

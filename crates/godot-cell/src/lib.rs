@@ -5,3 +5,6 @@
 //! lock: an uncontended call costs two atomic operations.
 
 pub mod blocking;
+
+/// What gdext asks for in a build without threads, where this cell never has to wait.
+pub use blocking as panicking;

@@ -38,10 +38,9 @@ fn once(made: &Mutex<Option<PathBuf>>, make: impl FnOnce() -> Result<PathBuf>) -
     Ok(made.insert(path).clone())
 }
 
-/// The same for another platform.
+/// Builds the library that players of a platform get, and returns its place in the addon.
 pub fn build_for(target: &Target) -> Result<PathBuf> {
-    let platform = Platform::of_triple(target.triple)?;
-    add_library(&cargo::build_extension_for(target, platform.file)?, platform)
+    add_library(&cargo::build_library_for(target, cargo::EXTENSION)?, target.platform)
 }
 
 fn add_library(built: &Path, platform: &Platform) -> Result<PathBuf> {

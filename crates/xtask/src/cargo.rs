@@ -1,6 +1,7 @@
 //! Calling Cargo.
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -13,6 +14,8 @@ use crate::{paths, process};
 pub const EXTENSION: &str = "noggin";
 /// A second extension, which only tests load.
 pub const RIVAL_EXTENSION: &str = "rival-extension";
+
+const JSON: &str = "--message-format=json-render-diagnostics";
 
 pub fn command() -> Command {
     let mut command = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
@@ -35,16 +38,27 @@ pub fn build_library(package: &str) -> Result<PathBuf> {
     built_file(build_extension()?.args(["--package", package]), &file)
 }
 
-/// Builds the extension for another platform, where its library is called `file`.
-pub fn build_extension_for(target: &Target, file: &str) -> Result<PathBuf> {
+/// The same for players of a platform.
+pub fn build_library_for(target: &Target, package: &str) -> Result<PathBuf> {
+    let file = target.platform.file.replace(EXTENSION, &package.replace('-', "_"));
+    if target.is_this_machine() {
+        // Only the link differs, so the compiled dependencies serve.
+        let mut build = as_for_extension("rustc")?;
+        let mut linker = OsString::from("-Clinker=");
+        linker.push(target.portable_linker()?);
+        return built_file(
+            build.args([JSON, "--package", package, "--lib", "--"]).arg(linker),
+            &file,
+        );
+    }
     let mut build = build_extension()?;
-    target.select(&mut build);
-    built_file(&mut build, file)
+    target.select(build.args(["--package", package]).args(target.features()))?;
+    built_file(&mut build, &file)
 }
 
 fn build_extension() -> Result<Command> {
     let mut build = as_for_extension("build")?;
-    build.args(["--message-format=json-render-diagnostics", "--package", EXTENSION]);
+    build.args([JSON, "--package", EXTENSION]);
     Ok(build)
 }
 

@@ -4,40 +4,105 @@ use std::env::consts::{ARCH, OS};
 use std::ffi::OsString;
 use std::process::Command;
 
+use anyhow::{Context, Result, ensure};
+
+use crate::platform::{Platform, WEB};
+use crate::toolchain;
+
 /// The oldest that Godot 4.6 runs on.
 const ANDROID_API: u32 = 24;
+const GLIBC: &str = "2.28";
 
-/// A Rust target, and further options for Cargo such as `-Zbuild-std`.
+/// A platform, the Rust target that makes it, and further options for Cargo.
 pub struct Target<'a> {
+    pub platform: &'static Platform,
     pub triple: &'a str,
-    pub options: &'a [&'a str],
+    options: &'a [&'a str],
 }
 
-impl Target<'_> {
+impl<'a> Target<'a> {
+    /// By a triple or by a platform's name.
+    pub fn named(name: &'a str, options: &'a [&'a str]) -> Result<Self> {
+        let platform = Platform::named(name)?;
+        // Only Windows has Microsoft's linker.
+        let is_usable = |triple: &&&str| !triple.ends_with("-msvc") || OS == "windows";
+        let usual = platform.triples.iter().find(is_usable).unwrap_or(&platform.triples[0]);
+        Ok(Self { platform, triple: if platform.name == name { usual } else { name }, options })
+    }
+
+    /// Fails, with the reason, if this machine cannot link it.
+    pub fn check_buildable(&self) -> Result<()> {
+        let (triple, is_mac) = (self.triple, OS == "macos");
+        ensure!(self.platform.name != "macos-universal", "`lipo` makes it from the other two");
+        ensure!(is_mac || !triple.contains("-apple-"), "it needs a Mac");
+        ensure!(OS == "windows" || !triple.ends_with("-msvc"), "it needs Windows");
+        ensure!(OS == "linux" || !triple.ends_with("-linux-gnu"), "it needs Linux");
+        ensure!(
+            !triple.ends_with("-android") || android_linker(triple).is_some(),
+            "it needs the NDK, in ANDROID_NDK_HOME"
+        );
+        Ok(())
+    }
+
+    pub fn is_this_machine(&self) -> bool {
+        self.triple == format!("{ARCH}-unknown-{OS}-gnu")
+    }
+
+    /// For a Linux library: a linker that asks for no newer glibc than Godot's own builds do.
+    pub fn portable_linker(&self) -> Result<OsString> {
+        let architecture = self.triple.split('-').next().context("an empty triple")?;
+        Ok(toolchain::zig_linker(&format!("{architecture}-linux-gnu.{GLIBC}"))?.into())
+    }
+
+    /// The options that choose the extension's features. A browser gives wgpu no GPU.
+    pub fn features(&self) -> &'static [&'static str] {
+        match (self.triple == WEB, self.platform.has_threads()) {
+            (false, _) => &[],
+            (true, true) => &["--no-default-features", "--features=threads"],
+            (true, false) => &["--no-default-features", "--features=no-threads"],
+        }
+    }
+
     /// Points a Cargo command at this target, with the usual tools unless the caller named others.
-    pub fn select(&self, cargo: &mut Command) {
+    pub fn select(&self, cargo: &mut Command) -> Result<()> {
         cargo.args(["--target", self.triple]).args(self.options);
+        // The web's flags differ from those that Rust's own library was built with.
+        if self.triple == WEB || !toolchain::has_standard_library(self.triple)? {
+            toolchain::install_rust_source()?;
+            cargo.env("RUSTC_BOOTSTRAP", "1").arg("-Zbuild-std=std,panic_unwind");
+        }
+        if self.triple == WEB {
+            toolchain::put_emscripten_on_path(cargo)?;
+        }
+        if self.triple == WEB && self.platform.has_threads() {
+            let flags = r#"["-Clink-arg=-pthread", "-Ctarget-feature=+atomics"]"#;
+            cargo.arg(format!("--config=target.{WEB}.rustflags={flags}"));
+        }
         let prefix = format!("CARGO_TARGET_{}", self.triple.to_uppercase().replace('-', "_"));
-        for (tool, program) in self.tools() {
+        for (tool, program) in self.tools()? {
             let variable = format!("{prefix}_{tool}");
             if std::env::var_os(&variable).is_none() {
                 cargo.env(variable, program);
             }
         }
+        Ok(())
     }
 
-    fn tools(&self) -> Vec<(&'static str, OsString)> {
-        match self.triple {
-            "aarch64-unknown-linux-gnu" if (OS, ARCH) != ("linux", "aarch64") => vec![
-                ("LINKER", "aarch64-linux-gnu-gcc".into()),
+    fn tools(&self) -> Result<Vec<(&'static str, OsString)>> {
+        Ok(match self.triple {
+            "aarch64-unknown-linux-gnu" if !self.is_this_machine() => vec![
+                ("LINKER", self.portable_linker()?),
                 ("RUNNER", "qemu-aarch64 -L /usr/aarch64-linux-gnu".into()),
             ],
-            "x86_64-pc-windows-gnu" if OS != "windows" => vec![("RUNNER", "wine".into())],
+            "x86_64-pc-windows-gnu" if OS != "windows" => {
+                toolchain::install_packages(&["g++-mingw-w64-x86-64-posix"])?;
+                vec![("RUNNER", "wine".into())]
+            }
             triple if triple.ends_with("-android") => {
                 android_linker(triple).map(|linker| ("LINKER", linker)).into_iter().collect()
             }
             _ => Vec::new(),
-        }
+        })
     }
 }
 

@@ -23,10 +23,11 @@ const fn platform(
     Platform { name, tags, file, triples }
 }
 
+pub const WEB: &str = "wasm32-unknown-emscripten";
 const WINDOWS_X86_64: [&str; 2] = ["x86_64-pc-windows-msvc", "x86_64-pc-windows-gnu"];
 const MACOS: [&str; 2] = ["aarch64-apple-darwin", "x86_64-apple-darwin"];
 
-pub static ALL: [Platform; 10] = [
+pub static ALL: [Platform; 12] = [
     platform("linux-x86_64", "linux.x86_64", "libnoggin.so", &["x86_64-unknown-linux-gnu"]),
     platform("linux-aarch64", "linux.arm64", "libnoggin.so", &["aarch64-unknown-linux-gnu"]),
     platform("windows-x86_64", "windows.x86_64", "noggin.dll", &WINDOWS_X86_64),
@@ -37,7 +38,9 @@ pub static ALL: [Platform; 10] = [
     platform("macos-universal", "macos", "libnoggin.dylib", &MACOS),
     platform("android-aarch64", "android.arm64", "libnoggin.so", &["aarch64-linux-android"]),
     platform("android-x86_64", "android.x86_64", "libnoggin.so", &["x86_64-linux-android"]),
-    platform("web-wasm32", "web.threads.wasm32", "noggin.wasm", &["wasm32-unknown-emscripten"]),
+    platform("ios-aarch64", "ios.arm64", "libnoggin.dylib", &["aarch64-apple-ios"]),
+    platform("web-wasm32", "web.threads.wasm32", "noggin.wasm", &[WEB]),
+    platform("web-wasm32-nothreads", "web.nothreads.wasm32", "noggin.wasm", &[WEB]),
 ];
 
 impl Platform {
@@ -47,13 +50,17 @@ impl Platform {
         found.with_context(|| format!("the addon has no place for a library for {name}"))
     }
 
-    pub fn of_triple(triple: &str) -> Result<&'static Self> {
-        ALL.iter().find(|platform| platform.triples.contains(&triple)).with_context(|| {
-            let mut known: Vec<_> = ALL.iter().flat_map(|p| p.triples).copied().collect();
-            known.sort_unstable();
-            known.dedup();
-            format!("unknown target {triple}; use one of {}", known.join(", "))
+    /// By its own name, or by one of its triples.
+    pub fn named(name: &str) -> Result<&'static Self> {
+        let is_meant = |platform: &&Self| platform.name == name || platform.triples.contains(&name);
+        ALL.iter().find(is_meant).with_context(|| {
+            let known: Vec<_> = ALL.iter().map(|platform| platform.name).collect();
+            format!("unknown target {name}; use a Rust triple, or one of {}", known.join(", "))
         })
+    }
+
+    pub fn has_threads(&self) -> bool {
+        !self.tags.contains("nothreads")
     }
 
     /// The library's path within the addon.

@@ -210,3 +210,13 @@ func test_without_a_driver_a_policy_keeps_its_action_repeat():
 	json(TRAIN + "200 --resume out/p.safetensors")
 	check_eq(json("inspect out/p.safetensors").action_repeat, 3)
 	check_eq(json("evaluate game.tscn --policy out/p.safetensors --steps 9").mean_reward, 3)
+
+
+func test_updates_run_on_the_device_that_is_named():
+	var counting := 'func _exit_tree(): print("GPU ", Noggin.device_info("gpu").dispatches > 0)\n'
+	var has_gpu := Noggin.devices().size() > 1
+	add_scene("game", ONE_SHOT + (counting if has_gpu else ""))
+	check_fails(TRAIN + "64 --device gpu:99", 2, "no device")
+	if has_gpu:
+		check("GPU true" in json(TRAIN + "64 --set n_steps=16 --device GPU").output)
+		check_eq(resumed(CHECKPOINT).steps, 64)

@@ -103,7 +103,9 @@ func test_auto_never_takes_a_gpu_for_a_small_network_or_a_software_one() -> void
 	var before: int = Noggin.device_info("gpu").dispatches
 	for width in [8, 1500] if is_software else [8]:
 		var model := Sequential.mlp([2, width, width, 1])
-		var trainer := ModelTrainer.create(model, MSELoss.new(), SGD.create(model.parameters(), 1e-4))
+		var trainer := ModelTrainer.create(
+			model, MSELoss.new(), SGD.create(model.parameters(), 1e-4)
+		)
 		trainer.device = "auto"
 		trainer.epochs = 1
 		check_eq(trainer.fit(Tensor.rand([64, 2]), Tensor.rand([64, 1])).loss.size(), 1)

@@ -27,7 +27,9 @@ func test_it_works_beside_each_renderer() -> void:
 		skip("this needs a display, and a GPU or lavapipe")
 		return
 	for method in ["forward_plus", "mobile", "gl_compatibility"]:
-		var command := Display.with_renderer(ChildGodot.test_command("test_devices.gd::beside"), method)
+		var command := Display.with_renderer(
+			ChildGodot.test_command("test_devices.gd::beside"), method
+		)
 		var output := []
 		var exit_code := OS.execute(command[0], command.slice(1), output, true)
 		check(exit_code == 0 and "1 passed" in output[0], "%s: %s" % [method, output[0]])

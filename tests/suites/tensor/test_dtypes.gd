@@ -29,12 +29,17 @@ func test_every_dtype_comes_back_from_a_file_and_from_a_gpu() -> void:
 	for device in Noggin.devices():
 		var moved := {}
 		for key in samples:
-			if Noggin.device_info(device).get("has_float64", true) or key.right(2) not in ["64", "28"]:
+			if (
+				Noggin.device_info(device).get("has_float64", true)
+				or key.right(2) not in ["64", "28"]
+			):
 				moved[key] = samples[key].to(device)
 		check_eq(Noggin.save_tensors(path, moved), OK)
 		var loaded := Noggin.load_tensors(path)
 		for key in moved:
-			check(loaded[key].dtype == samples[key].dtype and loaded[key].eq(samples[key]).all(), key)
+			check(
+				loaded[key].dtype == samples[key].dtype and loaded[key].eq(samples[key]).all(), key
+			)
 
 
 func test_a_number_past_a_dtypes_range_is_compared_as_it_is() -> void:
@@ -86,11 +91,19 @@ func _compare(prepare: Callable) -> int:
 		var actual: Tensor = results[index]
 		var expected: Tensor = table[keys[index]]
 		var room: float = 0.0 if "cast" in keys[index] else ROOM.get(expected.dtype, 0.0)
-		var is_alike := actual.eq(expected).logical_or(actual.is_nan().logical_and(expected.is_nan()))
+		var is_alike := actual.eq(expected).logical_or(
+			actual.is_nan().logical_and(expected.is_nan())
+		)
 		if room > 0.0:
 			var size := expected.abs().max().item() if "fft" in keys[index] else 0.0
 			var allowed := expected.abs().cast(Tensor.FLOAT64).add(size + 1e-3).mul(room)
 			is_alike = is_alike.logical_or(actual.sub(expected).abs().le(allowed))
 		var is_right := actual.dtype == expected.dtype and is_alike.all()
-		check(is_right, "%s is %s in %d, not %s in %d" % [keys[index], actual, actual.dtype, expected, expected.dtype])
+		check(
+			is_right,
+			(
+				"%s is %s in %d, not %s in %d"
+				% [keys[index], actual, actual.dtype, expected, expected.dtype]
+			)
+		)
 	return keys.size()

@@ -23,7 +23,9 @@ func test_every_read_uses_the_present_values() -> void:
 	var before := y.eval()
 	check_eq(y.values, [10, 20])
 	x.append(3)
-	check_eq([y.values, y.shape, y.size(), y.at([2]), y.sum().item()], [[10, 20, 30], [3], 3, 30, 60])
+	check_eq(
+		[y.values, y.shape, y.size(), y.at([2]), y.sum().item()], [[10, 20, 30], [3], 3, 30, 60]
+	)
 	check_eq([before.is_lazy(), before.values], [false, [10, 20]])
 	check_eq(str(y), "Tensor(values=[10.0, 20.0, 30.0])")
 

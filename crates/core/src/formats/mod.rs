@@ -8,4 +8,4 @@ pub mod tensors;
 mod write;
 
 pub use archive::{Archive, UserData};
-pub use write::write_atomically;
+pub use write::{AFTER_WRITING, write_atomically};

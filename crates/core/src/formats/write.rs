@@ -2,9 +2,13 @@
 
 use std::io::Write;
 use std::path::Path;
+use std::sync::OnceLock;
 use std::{fs, io};
 
 use crate::{Result, error};
+
+/// Is called after each file that was written, on the thread that wrote it.
+pub static AFTER_WRITING: OnceLock<fn()> = OnceLock::new();
 
 /// Makes missing folders.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
@@ -26,6 +30,7 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
         }
         file.as_file().sync_all()?;
         file.persist(&path)?;
+        AFTER_WRITING.get().inspect(|tell| tell());
         io::Result::Ok(())
     };
     write().map_err(|cause| error!(FileUnwritable: "cannot write the file: {cause}"))

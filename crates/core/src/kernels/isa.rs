@@ -14,6 +14,8 @@ pub enum Isa {
     Avx2(pulp::x86::V3),
     #[cfg(target_arch = "aarch64")]
     Neon(pulp::aarch64::Neon),
+    #[cfg(target_arch = "wasm32")]
+    Simd128(pulp::wasm::Simd128),
     Scalar,
     /// AVX-512's tile shapes in plain Rust, so that every machine tests them.
     #[cfg(test)]
@@ -21,7 +23,7 @@ pub enum Isa {
 }
 
 /// Widest first.
-const NAMES: [&str; 4] = ["avx512", "avx2", "neon", "scalar"];
+const NAMES: [&str; 5] = ["avx512", "avx2", "neon", "simd128", "scalar"];
 
 static CHOSEN: LazyLock<Isa> = LazyLock::new(|| {
     let ceiling = Isa::requested().and_then(|name| rank(&name)).unwrap_or(0);
@@ -53,6 +55,8 @@ impl Isa {
             pulp::x86::V3::try_new().map(Self::Avx2),
             #[cfg(target_arch = "aarch64")]
             pulp::aarch64::Neon::try_new().map(Self::Neon),
+            #[cfg(target_arch = "wasm32")]
+            pulp::wasm::Simd128::try_new().map(Self::Simd128),
             Some(Self::Scalar),
         ]
         .into_iter()
@@ -79,6 +83,8 @@ impl Isa {
             Self::Avx2(_) => "avx2",
             #[cfg(target_arch = "aarch64")]
             Self::Neon(_) => "neon",
+            #[cfg(target_arch = "wasm32")]
+            Self::Simd128(_) => "simd128",
             Self::Scalar => "scalar",
             #[cfg(test)]
             Self::Emulated512 => "emulated",
@@ -111,6 +117,8 @@ pub(super) fn dispatch<Op: WithSimd>(op: Op) -> Op::Output {
         Isa::Avx2(simd) => Simd::vectorize(simd, op),
         #[cfg(target_arch = "aarch64")]
         Isa::Neon(simd) => Simd::vectorize(simd, op),
+        #[cfg(target_arch = "wasm32")]
+        Isa::Simd128(simd) => Simd::vectorize(simd, op),
         Isa::Scalar => Simd::vectorize(pulp::Scalar, op),
         #[cfg(test)]
         Isa::Emulated512 => Simd::vectorize(pulp::Scalar512b, op),
@@ -165,7 +173,8 @@ pub fn vectorized_with<T: Element, R>(work: impl FnOnce(Arithmetic) -> R) -> R {
         #[inline(always)]
         fn with_simd<S: Simd>(self, _: S) -> R {
             (self.0)(Arithmetic {
-                can_fuse: is_hardware::<S>(),
+                // WebAssembly has no such instruction, and would call a slow routine.
+                can_fuse: is_hardware::<S>() && !cfg!(target_arch = "wasm32"),
                 has_slow_roots: S::F32_LANES == 16,
             })
         }

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use noggin_core::device::Choice;
 use noggin_core::formats::Archive;
+use noggin_core::slices::Work;
 use noggin_core::{Device, ErrorKind, Result, ensure, error};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use super::placing::device_for;
-use super::slices::Work;
 use super::{Clock, Coach, Learner, Metrics, Reader, Saved, Settings};
 use crate::experience::{Credit, Experience, Side};
 use crate::{Batch, Ending, Policy, Task};

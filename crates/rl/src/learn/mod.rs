@@ -11,7 +11,6 @@ mod pinned;
 mod placing;
 pub mod ppo;
 pub mod sac;
-pub(crate) mod slices;
 
 use std::sync::Arc;
 

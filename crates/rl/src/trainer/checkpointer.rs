@@ -6,11 +6,11 @@ use std::time::{Duration, Instant};
 
 use noggin_core::Result;
 use noggin_core::formats::write_atomically;
+use noggin_core::slices::{Errand, pause};
 use parking_lot::Mutex;
 
 use super::Event;
 use super::shelf::Shelf;
-use crate::learn::slices::{Errand, pause};
 
 /// From one timed save to the next, at least. The editor's Stop ends a game without notice.
 pub const SAVE_INTERVAL: Duration = Duration::from_secs(5);

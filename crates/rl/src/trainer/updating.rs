@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use noggin_core::Result;
+use noggin_core::slices::{Errand, at_once};
 
 use super::{Event, File, Notes, Trainer, fingerprint};
 use crate::MAX_EXPERIENCE_BYTES;
 use crate::experience::Experience;
-use crate::learn::slices::{Errand, at_once};
 use crate::learn::{Learned, Saved};
 
 /// Without threads, the work that one tick takes on.

@@ -4,8 +4,10 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::godot::{self, Godot};
-use crate::{addon, paths, process, python};
+use crate::godot::{self, Godot, Preset};
+use crate::{addon, browser, paths, process, python};
+
+const WEB_PEER: &str = "onnxruntime-web@1.31.1";
 
 pub fn run(options: &[&str]) -> Result<()> {
     let project = paths::repository("benches");
@@ -24,6 +26,19 @@ pub fn run(options: &[&str]) -> Result<()> {
         command.env("NOGGIN_INTEROP_PYTHON", super::test::interop::environment()?);
     }
     process::run_for_result(&mut command)
+}
+
+pub fn run_in_browser() -> Result<()> {
+    let (godot, preset) = (Godot::find(godot::OLDEST_SUPPORTED)?, Preset::web(false)?);
+    addon::build()?;
+    let (site, project) = (browser::site(false)?.join("bench"), tempfile::tempdir()?);
+    addon::copy_project(&paths::repository("benches/web"), project.path())?;
+    std::fs::remove_file(project.path().join(".gdignore"))?;
+    preset.export(&godot, project.path(), &site.join("index.html"))?;
+    process::run(
+        Command::new("npm").args(["install", "--silent", "--prefix"]).arg(&site).arg(WEB_PEER),
+    )?;
+    process::run_for_result(browser::script("benches/web/race.py")?.arg(site))
 }
 
 /// That case needs a second large environment, which the others should not wait for.

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use crate::{addon, archive, licences, paths};
+use crate::cross::Target;
+use crate::{addon, archive, licences, paths, platform};
 
 /// With `addons/` alone at the top, the Asset Library's installer would take it for a wrapper and
 /// drop it.
@@ -22,6 +23,18 @@ You can delete this file.
 
 pub fn build_and_write() -> Result<PathBuf> {
     addon::build()?;
+    write()
+}
+
+/// First builds the library of each platform that this machine can.
+pub fn build_all_and_write() -> Result<PathBuf> {
+    for platform in &platform::ALL {
+        let target = Target::named(platform.name, &[])?;
+        match target.check_buildable() {
+            Ok(()) => eprintln!("Built {}", addon::build_for(&target)?.display()),
+            Err(reason) => eprintln!("Leaving out {}: {reason}", platform.name),
+        }
+    }
     write()
 }
 

@@ -8,12 +8,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
-use crate::process;
+use super::apt::{Apt, files_in};
+use crate::{paths, process};
 
-const SUITE: &str = "forky";
-const KEYRING: &str = "/usr/share/keyrings/debian-archive-keyring.gpg";
+pub const SUITE: &str = "forky";
 const PROGRAM: &str = "usr/bin/godot";
 const TEMPLATE: &str = "usr/bin/godot-template-release";
 /// Written last. The tree cannot be staged and renamed, since its path is patched into it.
@@ -34,17 +34,8 @@ pub fn template(cache: &Path) -> Result<PathBuf> {
 }
 
 pub fn fetch(cache: &Path) -> Result<PathBuf> {
-    ensure!(Path::new(KEYRING).exists(), "this is not a Debian system");
-    let tree = folder(cache);
-    eprintln!("Unpacking Debian's Godot into {}", tree.display());
-    let apt_root = tempfile::tempdir_in(cache)?;
-    let packages = download_packages(apt_root.path())?;
-    if tree.exists() {
-        fs::remove_dir_all(&tree)?;
-    }
-    for package in packages {
-        process::run(Command::new("dpkg-deb").arg("--extract").arg(package).arg(&tree))?;
-    }
+    let (tree, architecture) = (folder(cache), if ARCH == "aarch64" { "arm64" } else { "amd64" });
+    unpack(&tree, architecture, &["godot", "godot-template-release", "patchelf"])?;
     link_to_own_libraries(&tree)?;
     fs::write(tree.join(READY), "")?;
     Ok(tree.join(PROGRAM))
@@ -54,43 +45,27 @@ fn folder(cache: &Path) -> PathBuf {
     cache.join(format!("godot-debian-{SUITE}"))
 }
 
-/// Runs apt on private state in which nothing is installed, so that it downloads every dependency.
-fn download_packages(apt_root: &Path) -> Result<Vec<PathBuf>> {
-    for dir in ["lists/partial", "archives/partial", "no-sources"] {
-        fs::create_dir_all(apt_root.join(dir))?;
+/// Godot for arm64, with its libraries, as a root for qemu. Returns the root and the program.
+pub fn for_arm64() -> Result<[PathBuf; 2]> {
+    let tree = paths::cache()?.join(format!("godot-debian-{SUITE}-arm64"));
+    if !tree.join(READY).exists() {
+        unpack(&tree, "arm64", &["godot"])?;
+        process::run(Command::new("ln").args(["-s", "usr/lib"]).arg(tree.join("lib")))?;
+        fs::write(tree.join(READY), "")?;
     }
-    fs::write(apt_root.join("status"), "")?;
-    let source = format!("deb [signed-by={KEYRING}] {} {SUITE} main\n", mirror()?);
-    fs::write(apt_root.join("sources.list"), source)?;
-
-    let user = process::read(Command::new("id").arg("-un"))?;
-    let apt = |arguments: &[&str]| {
-        let mut apt = Command::new("apt-get");
-        for (option, path) in [
-            ("Dir::Cache", ""),
-            ("Dir::Cache::Archives", "archives"),
-            ("Dir::Etc::SourceList", "sources.list"),
-            ("Dir::Etc::SourceParts", "no-sources"),
-            ("Dir::State::Lists", "lists"),
-            ("Dir::State::Status", "status"),
-        ] {
-            apt.arg("-o").arg(format!("{option}={}", apt_root.join(path).display()));
-        }
-        apt.arg("-o").arg(format!("APT::Sandbox::User={}", user.trim()));
-        process::run(apt.args(["-o", "Debug::NoLocking=true", "-qq"]).args(arguments))
-    };
-    apt(&["update"])?;
-    let packages = ["godot", "godot-template-release", "patchelf"];
-    apt(&[["install", "--download-only", "--no-install-recommends"], packages].concat())?;
-    files_in(&apt_root.join("archives"), |name| name.ends_with(".deb"))
+    Ok([tree.clone(), tree.join(PROGRAM)])
 }
 
-/// The Debian mirror that this system already uses.
-fn mirror() -> Result<String> {
-    let query = ["indextargets", "--no-release-info", "--format", "$(REPO_URI)"];
-    let repositories = process::read(Command::new("apt-get").args(query))?;
-    let mirror = repositories.lines().find(|uri| uri.ends_with("/debian/"));
-    mirror.map(str::to_owned).context("apt has no Debian mirror among its sources")
+fn unpack(tree: &Path, architecture: &str, names: &[&str]) -> Result<()> {
+    eprintln!("Unpacking Debian's Godot into {}", tree.display());
+    let apt = Apt::new("deb", SUITE, architecture)?;
+    let packages = apt.download(names)?;
+    if tree.exists() {
+        fs::remove_dir_all(tree)?;
+    }
+    let extract =
+        |package| process::run(Command::new("dpkg-deb").arg("--extract").arg(package).arg(tree));
+    packages.into_iter().try_for_each(extract)
 }
 
 /// Edits the programs instead of wrapping them in scripts, because Godot starts its own path.
@@ -117,16 +92,4 @@ fn link_to_own_libraries(tree: &Path) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// The regular files in `dir` with a wanted name.
-fn files_in(dir: &Path, wanted: impl Fn(&str) -> bool) -> Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    for entry in fs::read_dir(dir)? {
-        let entry = entry?;
-        if entry.file_type()?.is_file() && wanted(&entry.file_name().to_string_lossy()) {
-            files.push(entry.path());
-        }
-    }
-    Ok(files)
 }

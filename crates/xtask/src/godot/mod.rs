@@ -1,13 +1,20 @@
 //! Finding Godot and running it.
 
+mod apt;
 mod debian;
+mod foreign;
 mod official;
+mod preset;
+pub mod source;
 mod template;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
+
+pub use foreign::System;
+pub use preset::Preset;
 
 use crate::paths;
 use crate::process::{self, Log};
@@ -21,6 +28,7 @@ pub const OLDEST_FOR_TESTS: Version = (4, 5);
 
 pub struct Godot {
     pub program: PathBuf,
+    pub system: System,
     /// As `--version` prints it, such as `4.6.3.stable.official.7d41c59c4`.
     banner: String,
 }
@@ -43,7 +51,11 @@ impl Godot {
     }
 
     fn checked(program: PathBuf, oldest: Version) -> Result<Self> {
-        let banner = process::read(Command::new(&program).args(["--headless", "--version"]))?;
+        Self::checked_on(System::Own, program, oldest)
+    }
+
+    fn checked_on(system: System, program: PathBuf, oldest: Version) -> Result<Self> {
+        let banner = process::read(system.command(&program).args(["--headless", "--version"]))?;
         ensure!(
             parse_version(&banner).is_some_and(|version| version >= oldest),
             "{} is version {}, and this needs Godot {}.{} or later",
@@ -52,12 +64,12 @@ impl Godot {
             oldest.0,
             oldest.1
         );
-        Ok(Self { program, banner })
+        Ok(Self { program, system, banner })
     }
 
     pub fn headless(&self, project: &Path) -> Command {
-        let mut command = Command::new(&self.program);
-        command.args(["--headless", "--no-header", "--path"]).arg(project);
+        let mut command = self.system.command(&self.program);
+        command.args(["--headless", "--no-header", "--path"]).arg(self.system.path(project));
         command
     }
 }

@@ -5,13 +5,16 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 
-use super::{Godot, debian, official};
+use super::{Godot, System, debian, official, source};
 use crate::paths;
 
 impl Godot {
     /// Takes `$NOGGIN_EXPORT_TEMPLATE`, else one that came with this Godot, else one in the cache, which it
     /// fills if need be.
     pub fn release_template(&self) -> Result<PathBuf> {
+        if let System::Wine(_) = self.system {
+            return source::WINDOWS_TEMPLATE.built();
+        }
         if let Some(path) =
             std::env::var_os("NOGGIN_EXPORT_TEMPLATE").filter(|path| !path.is_empty())
         {

@@ -24,7 +24,9 @@ static CONSECUTIVE: [u32; MAX_CONSECUTIVE_DEPTH] = {
 
 /// A full tile's width in vectors: 12 sums in 16 registers, or 24 in 32.
 pub const fn vectors<S: Simd>() -> usize {
-    if S::REGISTER_COUNT >= 32 || S::F32_LANES == 16 { 4 } else { 2 }
+    // A browser may have only 16 registers to give.
+    let has_many_registers = S::REGISTER_COUNT >= 32 && !cfg!(target_arch = "wasm32");
+    if has_many_registers || S::F32_LANES == 16 { 4 } else { 2 }
 }
 
 pub const fn width<S: Simd>() -> usize {

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::{Examples, Learner, checks};
 use crate::nn::{Confusion, Loss, evaluating};
+use crate::slices::{at_once, pause};
 use crate::{Result, Tensor};
 
 /// Rows at a time where nothing is trained.
@@ -107,13 +108,18 @@ impl<'a> Tally<'a> {
 impl Learner {
     /// Measures the model as it is, and changes nothing.
     pub fn evaluate(&self, examples: Examples) -> Result<Evaluation> {
-        self.measure(&checks::suited(self, examples)?, &AtomicBool::new(false))
+        at_once(self.measure(&checks::suited(self, examples)?, &AtomicBool::new(false)))
     }
 
-    pub(super) fn measure(&self, examples: &Examples, stop: &AtomicBool) -> Result<Evaluation> {
+    pub(super) async fn measure(
+        &self,
+        examples: &Examples,
+        stop: &AtomicBool,
+    ) -> Result<Evaluation> {
         let mut tally = Tally::new(self, examples, true);
         for batch in examples.rows().chunks(MEASURING_BATCH).take_while(|_| !stop.load(Relaxed)) {
             evaluating(|| tally.add(batch))?;
+            pause().await;
         }
         tally.finish()
     }

@@ -21,6 +21,7 @@ use super::state::snapshot;
 use super::{Confusion, Criterion, Module, WeightedLoss};
 use crate::device::Choice;
 use crate::random::{self, Generator};
+use crate::slices::{at_once, pause};
 use crate::{Device, Result, Tensor, Variable, ensure};
 
 #[derive(Clone, Copy, Debug)]
@@ -182,27 +183,29 @@ impl Fit {
         stop: &AtomicBool,
         mut report: impl FnMut(Metrics),
     ) -> Result<()> {
-        self.run_keeping(shared, stop, &mut None, |metrics, _| report(metrics))
+        at_once(self.run_keeping(shared, stop, &mut None, |metrics, _| report(metrics)))
     }
 
     /// `run`, which leaves in `kept` the figures of the weights that the model ends with, even if
     /// it fails: the best ones with `patience`, and otherwise those of the last whole epoch.
-    /// `report` is also told whether its epoch is the last.
-    pub fn run_keeping(
+    /// `report` is also told whether its epoch is the last. It pauses after each batch and each report.
+    pub async fn run_keeping(
         &self,
         shared: bool,
         stop: &AtomicBool,
         kept: &mut Option<Standing>,
         report: impl FnMut(Metrics, bool),
     ) -> Result<()> {
-        let Some(device) = &self.away else { return self.run_here(shared, stop, kept, report) };
+        let Some(device) = &self.away else {
+            return self.run_here(shared, stop, kept, report).await;
+        };
         let visit = self.visit(device)?;
-        let outcome = self.run_here(shared, stop, kept, report);
+        let outcome = self.run_here(shared, stop, kept, report).await;
         let returned = visit.end().inspect_err(|_| *kept = None);
         outcome.and(returned)
     }
 
-    fn run_here(
+    async fn run_here(
         &self,
         shared: bool,
         stop: &AtomicBool,
@@ -211,9 +214,9 @@ impl Fit {
     ) -> Result<()> {
         let Settings { epochs, patience, shuffle, .. } = self.settings;
         let (mut rows, mut best_values) = (self.training.rows().to_vec(), Vec::new());
-        let outcome = random::using(self.generator.clone(), || {
+        let outcome = random::using_in_slices(self.generator.clone(), async {
             if patience > 0 {
-                *kept = self.standing(None, None, stop)?;
+                *kept = self.standing(None, None, stop).await?;
                 best_values = snapshot(&self.state);
             }
             let mut epochs_since_best = 0;
@@ -224,8 +227,11 @@ impl Fit {
                 // The mean over an epoch's steps belongs to no one set of weights, so it cannot
                 // say which set is the best.
                 let is_mean_enough = patience == 0 || self.validation.is_some();
-                let trained = Some(self.train(&rows, shared, stop)?).filter(|_| is_mean_enough);
-                let Some(standing) = self.standing(Some(epoch), trained, stop)? else { break };
+                let trained =
+                    Some(self.train(&rows, shared, stop).await?).filter(|_| is_mean_enough);
+                let Some(standing) = self.standing(Some(epoch), trained, stop).await? else {
+                    break;
+                };
                 let metrics = standing.metrics;
                 if patience == 0 {
                     *kept = Some(standing);
@@ -241,37 +247,49 @@ impl Fit {
                 if is_last {
                     break;
                 }
+                pause().await;
             }
-            Ok(())
-        });
+            Result::<()>::Ok(())
+        })
+        .await;
         let restore =
             || self.state.iter().zip(&best_values).try_for_each(|(to, best)| to.assign(best));
         outcome.and(if shared { publish(restore) } else { restore() })
     }
 
     /// Measures the present weights, unless it is stopped first.
-    fn standing(
+    async fn standing(
         &self,
         epoch: Option<usize>,
         trained: Option<Evaluation>,
         stop: &AtomicBool,
     ) -> Result<Option<Standing>> {
-        let measure = |examples| self.learner.measure(examples, stop);
-        let training = trained.map_or_else(|| measure(&self.training), Ok)?;
-        let validation = self.validation.as_ref().map(measure).transpose()?;
+        let training = match trained {
+            Some(trained) => trained,
+            None => self.learner.measure(&self.training, stop).await?,
+        };
+        let validation = match &self.validation {
+            Some(examples) => Some(self.learner.measure(examples, stop).await?),
+            None => None,
+        };
         Ok((!stop.load(Relaxed)).then(|| Standing::new(epoch, training, validation)))
     }
 
-    fn train(&self, rows: &[i64], shared: bool, stop: &AtomicBool) -> Result<Evaluation> {
+    async fn train(&self, rows: &[i64], shared: bool, stop: &AtomicBool) -> Result<Evaluation> {
         let judges_answers = self.validation.is_none() && self.settings.patience == 0;
         let mut tally = Tally::new(&self.learner, &self.training, judges_answers);
         for batch in rows.chunks(self.settings.batch_size).take_while(|_| !stop.load(Relaxed)) {
-            let gradients = tally.add(batch)?.gradients(1.0, false)?;
-            let mut optimizer = self.learner.optimizer.lock();
-            let found = optimizer.pick(&gradients);
-            if shared { optimizer.step_and_publish(found) } else { optimizer.step_along(found) }?;
+            self.step(&tally.add(batch)?, shared)?;
+            pause().await;
         }
         self.learner.optimizer.lock().settle()?;
         tally.finish()
+    }
+
+    fn step(&self, loss: &Tensor, shared: bool) -> Result<()> {
+        let (gradients, mut optimizer) =
+            (loss.gradients(1.0, false)?, self.learner.optimizer.lock());
+        let found = optimizer.pick(&gradients);
+        if shared { optimizer.step_and_publish(found) } else { optimizer.step_along(found) }
     }
 }

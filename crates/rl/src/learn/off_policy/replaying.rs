@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use noggin_core::formats::Archive;
 use noggin_core::random::{self, Generator};
+use noggin_core::slices::pause;
 use noggin_core::{Device, Result, ensure};
 use serde_json::{Value, json};
 
 use super::{Lesson, Networks, OffPolicy, Transitions};
 use crate::experience::{Credit, Experience, Form, Row};
-use crate::learn::slices::pause;
 use crate::learn::{Learner, Metrics, Saved};
 use crate::{Chance, MAX_EXPERIENCE_BYTES, Policy};
 

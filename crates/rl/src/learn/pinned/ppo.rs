@@ -1,8 +1,8 @@
+use noggin_core::slices::at_once;
 use serde::Deserialize;
 
 use super::super::Learner;
 use super::super::ppo::{PpoSettings, learner::Ppo};
-use super::super::slices::at_once;
 use super::{assert_none, load, moves_the_actor};
 use crate::Outcome;
 use crate::experience::{Decision, Experience, Form, Trajectory};

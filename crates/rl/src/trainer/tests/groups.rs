@@ -71,7 +71,7 @@ fn the_critic_credits_a_member_that_is_gone_also_across_updates() {
             let mut rollout = Rollout::new(experience, &values, false, &settings).unwrap();
             rollout.advantages.fill(0.0);
             let credit = critic.credit(&mut rollout, &policy, &settings, &mut generator);
-            crate::learn::slices::at_once(credit).unwrap();
+            noggin_core::slices::at_once(credit).unwrap();
             critic.forget_values();
             found.extend(rollout.runs.iter().map(|run| rollout.advantages[run.start]));
         };

@@ -3,33 +3,34 @@
 //! The release template checks less than the editor, so what is a script error there can be a
 //! crash here.
 
-use std::env::consts::{ARCH, EXE_SUFFIX};
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::time::Duration;
+use std::path::Path;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 
 use super::gdscript::{self, Suite};
-use crate::godot::{self, Godot};
+use crate::godot::{self, Godot, Preset};
 use crate::tally::Tally;
-use crate::{addon, archive, paths, process};
+use crate::{addon, archive, paths};
 
 /// Without a filter, only suites that have this line run.
 const MARK: &str = "const ALSO_IN_EXPORT := true";
 
 pub fn run(filter: &str) -> Result<Tally> {
-    let godot = Godot::find(godot::OLDEST_FOR_TESTS)?;
-    let template = godot.release_template()?;
     addon::build()?;
-    let folder = tempfile::tempdir()?;
-    let game = export(&godot, &template, folder.path())?;
+    run_by(&Godot::find(godot::OLDEST_FOR_TESTS)?, filter)
+}
+
+/// For the platform of this Godot, whose library must be in the addon.
+pub fn run_by(godot: &Godot, filter: &str) -> Result<Tally> {
+    let folder = tempfile::Builder::new().prefix("a game ").tempdir()?;
+    let game = folder.path().join(if godot.system.is_windows() { "tests.exe" } else { "tests" });
+    export_tests(godot, &Preset::desktop(godot)?, &game)?;
 
     let mut runs = Vec::new();
     for suite in Suite::matching(filter)? {
-        if !filter.is_empty() || suite.source()?.contains(MARK) {
-            let mut command = Command::new(&game);
+        if !filter.is_empty() || suite.mentions(&[MARK])? {
+            let mut command = godot.system.command(&game);
             command.current_dir(folder.path());
             command.args(["--headless", "--no-header", "--", &suite.argument()]);
             runs.push(gdscript::run_runner(command, &suite.path)?);
@@ -39,8 +40,8 @@ pub fn run(filter: &str) -> Result<Tally> {
     Ok(runs.into_iter().sum::<Tally>().labelled("export"))
 }
 
-/// Returns the exported program.
-fn export(godot: &Godot, template: &Path, folder: &Path) -> Result<PathBuf> {
+/// Writes the game, and beside it the zip of the fixtures that no export includes.
+pub fn export_tests(godot: &Godot, preset: &Preset, game: &Path) -> Result<()> {
     // A copy, since the editor leaves files in a project.
     let project = tempfile::tempdir()?;
     let (tests, project) = (paths::repository("tests"), project.path());
@@ -48,46 +49,14 @@ fn export(godot: &Godot, template: &Path, folder: &Path) -> Result<PathBuf> {
         addon::copy_folder(&tests.join(part), &project.join(part))?;
     }
     fs::copy(tests.join("project.godot"), project.join("project.godot"))?;
-    fs::write(project.join("export_presets.cfg"), preset(template)?)?;
-    addon::install(project)?;
-    pack_ignored_files(project, &folder.join("ignored.zip"))?;
-
-    let game = folder.join(format!("tests{EXE_SUFFIX}"));
-    let mut command = godot.headless(project);
-    command.args(["--export-release", "Tests"]).arg(&game);
-    let log = process::log(command, Duration::from_secs(600), |_| ())?;
-    if godot::trouble(&log).is_some() {
-        let without_progress = log.lines.iter().filter(|line| !line.contains("% ]"));
-        bail!("the export failed:\n{}", without_progress.cloned().collect::<Vec<_>>().join("\n"));
-    }
-    Ok(game)
-}
-
-/// Scripts stay text, so that the runner finds the suites by name.
-fn preset(template: &Path) -> Result<String> {
-    let platform = if cfg!(windows) { "Windows Desktop" } else { "Linux" };
-    let architecture = if ARCH == "aarch64" { "arm64" } else { ARCH };
-    let template = serde_json::to_string(template)?;
-    Ok(format!(
-        r#"[preset.0]
-name="Tests"
-platform="{platform}"
-runnable=true
-export_filter="all_resources"
-include_filter="fixtures/*"
-exclude_filter=""
-script_export_mode=0
-[preset.0.options]
-custom_template/release={template}
-binary_format/architecture="{architecture}"
-application/modify_resources=false
-"#
-    ))
+    preset.export(godot, project, game)?;
+    pack_ignored_files(project, &game.with_file_name("ignored.zip"))
 }
 
 /// Godot exports nothing under a `.gdignore`, so the runner mounts those fixtures from a zip.
 fn pack_ignored_files(project: &Path, zip: &Path) -> Result<()> {
-    let names = paths::files_in(project)?;
+    let mut names = paths::files_in(project)?;
+    names.retain(|name| !name.starts_with(".godot/") && !name.starts_with("addons/"));
     let ignored: Vec<_> = names.iter().filter_map(|name| name.strip_suffix(".gdignore")).collect();
     let mut files = Vec::new();
     for name in names.iter().filter(|name| ignored.iter().any(|dir| name.starts_with(dir))) {

@@ -1,12 +1,13 @@
 //! Running the GDScript suites, each in its own Godot, so that a crash or a leak names its suite.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 
+use crate::cross::Target;
 use crate::godot::{self, Godot};
 use crate::jobs::Job;
 use crate::process::{self, Log};
@@ -34,6 +35,23 @@ impl Suites {
         Ok(Self { godot, project, rival_library: cargo::build_library(cargo::RIVAL_EXTENSION)? })
     }
 
+    /// For another platform's Godot, in a copy of the project at `folder`.
+    pub fn prepare_for(godot: Godot, target: &Target, folder: &Path) -> Result<Self> {
+        addon::build_for(target)?;
+        let project = folder.join("tests");
+        // Some suites read these from beside the project.
+        for part in ["tests", "demo_project", "docs"] {
+            addon::copy_project(&paths::repository(part), &folder.join(part))?;
+        }
+        fs::copy(paths::repository("README.md"), folder.join("README.md"))?;
+        addon::install(&project)?;
+        Ok(Self {
+            godot,
+            project,
+            rival_library: cargo::build_library_for(target, cargo::RIVAL_EXTENSION)?,
+        })
+    }
+
     /// The kernels that the library grants when asked; only `$NOGGIN_KERNEL`, if that is set.
     pub fn available_kernels(&self) -> Result<Vec<&'static str>> {
         let only = std::env::var("NOGGIN_KERNEL").ok();
@@ -57,11 +75,17 @@ impl Suites {
     /// the editor, then the others. Editors must take turns, because they share their settings, and
     /// Godot's exports all write to one temporary file.
     pub fn jobs(&self, filter: &str, kernels: &[&'static str]) -> Result<(Vec<Job>, Vec<Job>)> {
+        self.jobs_of(Suite::matching(filter)?, kernels)
+    }
+
+    pub fn jobs_of(
+        &self,
+        suites: Vec<Suite>,
+        kernels: &[&'static str],
+    ) -> Result<(Vec<Job>, Vec<Job>)> {
         let (mut with_editor, mut others) = (Vec::new(), Vec::new());
-        for suite in Suite::matching(filter)? {
-            let source = suite.source()?;
-            let starts_editor = EDITOR_FLAGS.iter().any(|flag| source.contains(flag));
-            let jobs = if starts_editor { &mut with_editor } else { &mut others };
+        for suite in suites {
+            let jobs = if suite.mentions(&EDITOR_FLAGS)? { &mut with_editor } else { &mut others };
             let count = if suite.path.starts_with(KERNEL_DEPENDENT) { kernels.len() } else { 1 };
             jobs.extend(kernels[..count].iter().map(|kernel| self.job(&suite, kernel)));
         }
@@ -70,7 +94,8 @@ impl Suites {
 
     fn job(&self, suite: &Suite, kernel: &'static str) -> Job {
         let mut command = self.godot.headless(&self.project);
-        command.env("NOGGIN_KERNEL", kernel).env("NOGGIN_RIVAL_LIBRARY", &self.rival_library);
+        command.env("NOGGIN_KERNEL", kernel);
+        command.env("NOGGIN_RIVAL_LIBRARY", self.godot.system.path(&self.rival_library));
         command.args(["--script", "run.gd", "--", &suite.argument()]);
         let path = suite.path.clone();
         Job::tests(&format!("{path} [{kernel}]"), move || {
@@ -97,6 +122,12 @@ impl Suite {
 
     pub fn source(&self) -> Result<String> {
         Ok(fs::read_to_string(paths::repository("tests/suites").join(&self.path))?)
+    }
+
+    /// Whether its source has any of these words.
+    pub fn mentions(&self, words: &[&str]) -> Result<bool> {
+        let source = self.source()?;
+        Ok(words.iter().any(|word| source.contains(word)))
     }
 
     /// What makes the runner pick this suite.

@@ -4,6 +4,7 @@ pub mod export;
 pub mod gdscript;
 pub mod interop;
 pub mod package;
+pub mod platforms;
 pub mod rust;
 
 use std::process::ExitCode;

@@ -59,7 +59,7 @@ pub fn run_in_valgrind(filter: &str) -> Result<Tally> {
 /// Runs the core's tests on another platform's best kernel, or on `$NOGGIN_KERNEL`.
 pub fn run_core_for(target: &Target) -> Result<Tally> {
     let mut command = cargo::command();
-    target.select(command.args(["test", "--release", "--package", "noggin-core"]));
+    target.select(command.args(["test", "--release", "--package", "noggin-core"]))?;
     run(command, "", target.triple)
 }
 

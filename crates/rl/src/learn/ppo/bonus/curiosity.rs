@@ -7,13 +7,13 @@
 use std::iter::zip;
 
 use noggin_core::nn::{Module, Spec};
+use noggin_core::slices::pause;
 use noggin_core::{DType, Result, Tensor};
 
 use super::{Fitter, relu_network};
 use crate::experience::Experience;
 use crate::learn::optimizing::predicted;
 use crate::learn::ppo::rollout::mean_and_variance;
-use crate::learn::slices::pause;
 use crate::policy::orthogonalized;
 
 const OUTPUTS: usize = 16;

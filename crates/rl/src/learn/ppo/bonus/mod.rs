@@ -13,6 +13,7 @@ use noggin_core::formats::Archive;
 use noggin_core::nn::optimizer::Optimizer;
 use noggin_core::nn::{Criterion, Loss, Module, Spec};
 use noggin_core::random::{self, Generator};
+use noggin_core::slices::pause;
 use noggin_core::tensor::no_grad;
 use noggin_core::{Result, Tensor};
 use rand::seq::{IndexedRandom, SliceRandom};
@@ -23,7 +24,6 @@ use super::rollout::{Rollout, mean_and_variance, runs_of};
 use crate::experience::Experience;
 use crate::learn::Metrics;
 use crate::learn::optimizing::{adam, column, descend, predicted, prefixed, tensors_under};
-use crate::learn::slices::pause;
 use crate::policy::{encode, encoders};
 use crate::{Moments, Policy};
 

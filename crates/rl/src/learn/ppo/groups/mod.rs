@@ -14,6 +14,7 @@ use network::{Estimates, GroupNetwork};
 use noggin_core::formats::Archive;
 use noggin_core::nn::optimizer::Optimizer;
 use noggin_core::random::{self, Generator};
+use noggin_core::slices::pause;
 use noggin_core::tensor::no_grad;
 use noggin_core::{Device, Result, Tensor, ensure};
 use rand::SeedableRng;
@@ -26,7 +27,6 @@ use super::rollout::Rollout;
 use crate::experience::Experience;
 use crate::learn::Metrics;
 use crate::learn::optimizing::{adam, column, descend, prefixed, tensors_under};
-use crate::learn::slices::pause;
 use crate::{Moments, Policy};
 
 /// The rows in one slice of a pass that takes no gradient.

@@ -6,9 +6,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
 
-use noggin_core::job::Job;
-use noggin_core::{Error, Result};
 use parking_lot::Mutex;
+
+use crate::job::Job;
+use crate::{Error, Result};
 
 pub type Work<T> = Pin<Box<dyn Future<Output = Result<T>> + Send>>;
 

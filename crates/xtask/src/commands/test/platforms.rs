@@ -1,0 +1,129 @@
+//! `cargo xtask test --on PLATFORM`: the GDScript suites in another platform's Godot.
+
+use std::fs;
+use std::process::Command;
+
+use anyhow::{Result, bail, ensure};
+
+use super::export;
+use super::gdscript::{self, Suite, Suites};
+use crate::cross::Target;
+use crate::godot::{self, Godot, Preset};
+use crate::jobs::{self, Job};
+use crate::tally::Tally;
+use crate::{addon, browser, cargo, paths, process};
+
+/// Without a filter, the suites that a slow emulator or a browser runs.
+const BRIEF: [&str; 10] = [
+    "agents/",
+    "evolution/",
+    "files/",
+    "models/",
+    "numerics/",
+    "onnx/",
+    "tensor/",
+    "training/",
+    "test_noggin",
+    "test_platform",
+];
+/// Neither of those can start a program.
+const STARTING_PROGRAMS: [&str; 4] =
+    ["OS.execute", "child_godot", "command_suite", "gmind/game.gd"];
+const STARTING_THREADS: [&str; 2] = ["Thread.new", "WorkerThreadPool"];
+/// Windows 10 has these, and all whose names begin with `api-ms-win-`.
+const WINDOWS_LIBRARIES: &str = "advapi32 bcrypt bcryptprimitives combase dxgi kernel32 msvcrt ntdll \
+    ole32 oleaut32 propsys setupapi user32 userenv ws2_32";
+
+pub fn run(platform: &str, filter: &str) -> Result<Tally> {
+    match platform {
+        "windows" => on_windows(filter),
+        "arm64" => on_arm64(filter),
+        "web" => in_browser(false, filter),
+        "web-threads" => in_browser(true, filter),
+        _ => bail!("unknown platform {platform}; use windows, arm64, web or web-threads"),
+    }
+}
+
+fn brief_suites(filter: &str, unable: &[&str]) -> Result<Vec<Suite>> {
+    let mut kept = Vec::new();
+    for suite in Suite::matching(filter)? {
+        let is_brief = BRIEF.iter().any(|start| suite.path.starts_with(start));
+        if (is_brief || !filter.is_empty()) && !suite.mentions(unable)? {
+            kept.push(suite);
+        }
+    }
+    Ok(kept)
+}
+
+fn on_windows(filter: &str) -> Result<Tally> {
+    let (target, folder) = (
+        Target::named("windows-x86_64", &[])?,
+        tempfile::Builder::new().prefix("Моя игра ").tempdir()?,
+    );
+    let suites = Suites::prepare_for(Godot::for_windows()?, &target, folder.path())?;
+    let (mut with_editor, mut jobs) = suites.jobs(filter, &suites.available_kernels()?[..1])?;
+    if filter.is_empty() {
+        with_editor
+            .push(Job::tests("the release export", || export::run_by(&Godot::for_windows()?, "")));
+        jobs.push(Job::check("the DLLs that it needs", move || check_imports(&target)));
+    }
+    jobs.insert(0, Job::in_turn(with_editor));
+    Ok(jobs::run(jobs))
+}
+
+fn check_imports(target: &Target) -> Result<()> {
+    let library = cargo::build_library_for(target, cargo::EXTENSION)?;
+    let headers = process::read(Command::new("x86_64-w64-mingw32-objdump").arg("-p").arg(library))?;
+    let names = headers.lines().filter_map(|line| line.trim().strip_prefix("DLL Name: "));
+    let names = Vec::from_iter(names.map(|name| name.to_lowercase().replace(".dll", "")));
+    let is_there = |name: &String| {
+        name.starts_with("api-ms-win-") || WINDOWS_LIBRARIES.split(' ').any(|it| it == name)
+    };
+    ensure!(
+        !names.is_empty() && names.iter().all(is_there),
+        "a fresh Windows lacks one of {names:?}"
+    );
+    Ok(())
+}
+
+fn on_arm64(filter: &str) -> Result<Tally> {
+    let (target, folder) = (Target::named("linux-aarch64", &[])?, tempfile::tempdir()?);
+    let suites = Suites::prepare_for(Godot::for_arm64()?, &target, folder.path())?;
+    let kernels = suites.available_kernels()?;
+    ensure!(kernels[0] == "neon", "the library does not offer NEON");
+    Ok(jobs::run(suites.jobs_of(brief_suites(filter, &STARTING_PROGRAMS)?, &kernels[..1])?.1))
+}
+
+fn in_browser(has_threads: bool, filter: &str) -> Result<Tally> {
+    let (godot, preset) = (Godot::find(godot::OLDEST_FOR_TESTS)?, Preset::web(has_threads)?);
+    addon::build()?;
+    let site = browser::site(has_threads)?;
+    export::export_tests(&godot, &preset, &site.join("tests/index.html"))?;
+
+    let unable =
+        [&STARTING_PROGRAMS[..], if has_threads { &[] } else { &STARTING_THREADS }].concat();
+    let mut jobs = Vec::new();
+    for suite in brief_suites(filter, &unable)? {
+        let mut command = browser::script("tests/web/run_suite.py")?;
+        command.arg(site.join("tests")).arg(suite.argument());
+        jobs.push(Job::tests(&suite.path.clone(), move || {
+            gdscript::run_runner(command, &suite.path)
+        }));
+    }
+    let mut tallies = vec![jobs::run(jobs)];
+    if "the demo".contains(filter) {
+        let project = tempfile::tempdir()?;
+        addon::copy_project(&paths::repository("demo_project"), project.path())?;
+        fs::copy(paths::repository("tests/web/probe.gd"), project.path().join("probe.gd"))?;
+        let settings = project.path().join("project.godot");
+        fs::write(
+            &settings,
+            fs::read_to_string(&settings)? + "\n[autoload]\nProbe=\"*res://probe.gd\"\n",
+        )?;
+        preset.export(&godot, project.path(), &site.join("demo/index.html"))?;
+        let mut command = browser::script("tests/web/play_demo.py")?;
+        command.arg(site.join("demo"));
+        tallies.push(gdscript::run_runner(command, "the demo")?);
+    }
+    Ok(tallies.into_iter().sum())
+}
