@@ -9,7 +9,7 @@ var _callback := JavaScriptBridge.create_callback(_run)
 
 
 func _ready() -> void:
-	_model.export_onnx("user://m.onnx")
+	_model.save_model("user://m.onnx")
 	_window.set("onnx", Marshalls.raw_to_base64(FileAccess.get_file_as_bytes("user://m.onnx")))
 	_window.set("noggin", _callback)
 

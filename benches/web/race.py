@@ -1,4 +1,4 @@
-"""`predict` on network M in a web export without threads, beside ONNX Runtime Web in the same tab."""
+"""`predict` on network M in a web export, beside ONNX Runtime Web in the same tab."""
 
 import sys
 from pathlib import Path

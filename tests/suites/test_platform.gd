@@ -17,7 +17,7 @@ func test_paths_may_have_spaces_and_any_alphabet() -> void:
 	if OS.get_name() == "Windows":
 		paths.append(paths[0].replace("/", "\\").replace("my models", "by backslashes"))
 	for path in paths:
-		check_eq(model.save(path), OK, path)
+		check_eq(model.save_model(path), OK, path)
 		check(FileAccess.file_exists(path.replace("\\", "/")), path)
 		check_eq(Sequential.from_file(path).predict([1, 2]), model.predict([1, 2]), path)
 
@@ -25,15 +25,15 @@ func test_paths_may_have_spaces_and_any_alphabet() -> void:
 func test_a_file_that_is_open_is_replaced_whole_or_not_at_all() -> void:
 	var path := scratch_dir().path_join("open.safetensors")
 	var models := [Sequential.mlp([2, 1]), Sequential.mlp([2, 3])]
-	models[0].save(path)
+	models[0].save_model(path)
 	var reader := FileAccess.open(path, FileAccess.READ)
-	var is_replaced: bool = models[1].save(path) == OK
+	var is_replaced: bool = models[1].save_model(path) == OK
 	if not is_replaced:
 		check_eq(OS.get_name(), "Windows")
 		expect_error(["another program may have it open"])
 	reader.close()
 	check_eq(Sequential.from_file(path).predict([1, 2]), models[int(is_replaced)].predict([1, 2]))
-	check_eq(models[1].save(path), OK)
+	check_eq(models[1].save_model(path), OK)
 	var folder := DirAccess.open(path.get_base_dir())
 	folder.include_hidden = true
 	check_eq(Array(folder.get_files()), ["open.safetensors"])

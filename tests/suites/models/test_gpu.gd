@@ -68,7 +68,7 @@ func test_files_and_copies_are_the_same_from_any_device() -> void:
 		var paths := ["cpu", "gpu"].map(func(it): return "%s/%s.%s" % [folder, it, extension])
 		for path in paths:
 			model.to(path.get_file().get_basename())
-			check_eq(model.export_onnx(path) if extension == "onnx" else model.save(path), OK)
+			check_eq(_save(model, path), OK)
 		if extension != "res":
 			check_eq(FileAccess.get_file_as_bytes(paths[1]), FileAccess.get_file_as_bytes(paths[0]))
 	var copies := [load(folder + "/gpu.res"), model.clone(), model.mutated(0.0), model.quantized()]
@@ -126,3 +126,9 @@ func _has_gpu() -> bool:
 	if Noggin.devices().size() == 1:
 		skip("there is no GPU, and no lavapipe")
 	return Noggin.devices().size() > 1
+
+
+func _save(model: Sequential, path: String) -> Error:
+	if path.ends_with(".res"):
+		return ResourceSaver.save(model, path)
+	return model.save_model(path)

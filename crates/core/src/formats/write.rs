@@ -3,7 +3,10 @@
 use std::io::Write;
 use std::path::Path;
 use std::sync::OnceLock;
+use std::time::Duration;
 use std::{fs, io};
+
+use tempfile::NamedTempFile;
 
 use crate::{Result, error};
 
@@ -29,9 +32,23 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
             file.as_file().set_permissions(old.permissions())?;
         }
         file.as_file().sync_all()?;
-        file.persist(&path)?;
+        replace(file, &path)?;
         AFTER_WRITING.get().inspect(|tell| tell());
         io::Result::Ok(())
     };
     write().map_err(|cause| error!(FileUnwritable: "cannot write the file: {cause}"))
+}
+
+/// Windows cannot replace a file that is open, as when a virus scanner or `watch` is reading it.
+fn replace(mut file: NamedTempFile, path: &Path) -> io::Result<()> {
+    const TRIES: u32 = 20;
+    const PAUSE: Duration = Duration::from_millis(10);
+    for _ in 0..TRIES {
+        match file.persist(path) {
+            Err(failure) if cfg!(windows) && path.is_file() => file = failure.file,
+            outcome => return outcome.map(drop).map_err(Into::into),
+        }
+        std::thread::sleep(PAUSE);
+    }
+    Err(io::Error::other("Windows will not replace it; another program may have it open"))
 }

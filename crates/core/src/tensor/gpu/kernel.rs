@@ -47,7 +47,7 @@ struct Binding {
 /// A failure is kept until `run`, so that the steps before need no checks.
 pub struct Kernel {
     op: &'static str,
-    place: Place,
+    pub(super) place: Place,
     bindings: SmallVec<[Binding; 6]>,
     words: Vec<u32>,
     failure: Option<Error>,

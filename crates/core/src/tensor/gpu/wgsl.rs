@@ -4,7 +4,7 @@ use super::Kernel;
 use super::kernel::Word;
 use crate::kernels::{Binary, Comparison, Unary};
 use crate::tensor::memory::held_as;
-use crate::{DType, error};
+use crate::{DType, Device, error};
 
 pub const FUNCTIONS: &str = include_str!("functions.wgsl");
 
@@ -83,7 +83,7 @@ const SIGN: &str = "(select(T(0), T(1), x > 0.0) - select(T(0), T(1), x < 0.0))"
 impl Kernel {
     /// GPUs have only arithmetic and roots in 64 bits.
     pub(super) fn need_functions(&mut self, name: &str, dtype: DType) {
-        if dtype == DType::Float64 {
+        if dtype == DType::Float64 && matches!(self.place.device, Device::Gpu(_)) {
             self.require(Err(error!(
                 "a GPU has no {name} of 64 bits; cast to 32 bits, or use the CPU"
             )));

@@ -103,7 +103,11 @@ impl Tensor {
 
     fn total(&self, reduction: Reduction, axes: Axes, keep_dims: bool) -> Result<Self> {
         let is_mean = reduction == Reduction::Mean;
-        let dtype = if is_mean { self.dtype.or_float() } else { self.dtype.wide() };
+        let dtype = match self.dtype {
+            own if is_mean => own.or_float(),
+            DType::UInt64 => DType::Int64,
+            own => own.wide(),
+        };
         let count = axes.size_in(self.shape()) as f64;
         let result = if self.is_on_host() {
             let mut sums =
