@@ -1,9 +1,9 @@
 extends RefCounted
-## An `export_presets.cfg` with one preset, "Game", for Linux on this machine's processor.
+## An `export_presets.cfg` with one preset, "Game", for this machine's system and processor.
 
 const TEXT := """[preset.0]
 name="Game"
-platform="Linux"
+platform="%s"
 runnable=true
 export_filter="%s"
 export_files=PackedStringArray("res://main.tscn")
@@ -16,4 +16,5 @@ binary_format/architecture="%s"
 
 ## A mode that exports only what is selected has `main.tscn` selected.
 static func text(mode := "all_resources", include := "") -> String:
-	return TEXT % [mode, include, Engine.get_architecture_name()]
+	var platform := "Windows Desktop" if OS.get_name() == "Windows" else "Linux"
+	return TEXT % [platform, mode, include, Engine.get_architecture_name()]

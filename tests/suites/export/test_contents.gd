@@ -33,6 +33,15 @@ func test_an_extension_that_a_filter_adds_too_is_there_once():
 	_export_and_play("resources", "*.gdextension")
 
 
+func test_a_platform_without_a_library_is_reported_at_export():
+	var project = Game.new(scratch_dir(), FILES)
+	project.install_noggin()
+	var preset := ExportPreset.text().replace(Engine.get_architecture_name(), "x86_32")
+	project.write("export_presets.cfg", preset)
+	var exported = project.godot(["--export-pack", "Game", scratch_dir().path_join("game.zip")])
+	check("the addon has no library for this export's platform" in exported.output, exported.output)
+
+
 ## Returns the exported files.
 func _export_and_play(mode: String, include := "") -> Array:
 	var project = Game.new(scratch_dir(), FILES)

@@ -4,7 +4,7 @@ use ndarray::Axis;
 
 use crate::kernels::{Binary, Comparison, Element, Number, Unary, reduce, update};
 use crate::tensor::{Dims, Tensor, gpu};
-use crate::{Result, ensure, with_element, with_real, with_wide};
+use crate::{DType, Result, ensure, with_element, with_real, with_wide};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reduction {

@@ -1,5 +1,6 @@
 //! `cargo xtask test`
 
+mod ctrl_c;
 pub mod export;
 pub mod gdscript;
 pub mod interop;

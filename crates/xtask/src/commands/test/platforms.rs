@@ -5,8 +5,8 @@ use std::process::Command;
 
 use anyhow::{Result, bail, ensure};
 
-use super::export;
 use super::gdscript::{self, Suite, Suites};
+use super::{ctrl_c, export};
 use crate::cross::Target;
 use crate::godot::{self, Godot, Preset};
 use crate::jobs::{self, Job};
@@ -62,10 +62,15 @@ fn on_windows(filter: &str) -> Result<Tally> {
     );
     let suites = Suites::prepare_for(Godot::for_windows()?, &target, folder.path())?;
     let (mut with_editor, mut jobs) = suites.jobs(filter, &suites.available_kernels()?[..1])?;
-    if filter.is_empty() {
+    if "the release export".contains(filter) {
         with_editor
             .push(Job::tests("the release export", || export::run_by(&Godot::for_windows()?, "")));
-        jobs.push(Job::check("the DLLs that it needs", move || check_imports(&target)));
+    }
+    if "Ctrl-C".contains(filter) {
+        jobs.push(Job::check("Ctrl-C", || ctrl_c::check_that_train_saves(&Godot::for_windows()?)));
+    }
+    if "the DLLs".contains(filter) {
+        jobs.push(Job::check("the DLLs", move || check_imports(&target)));
     }
     jobs.insert(0, Job::in_turn(with_editor));
     Ok(jobs::run(jobs))
