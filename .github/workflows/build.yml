@@ -39,9 +39,8 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          # An old Ubuntu, since the library needs a glibc as new as the one it was built on.
-          - { platform: linux-x86_64, os: ubuntu-22.04 }
-          - { platform: linux-aarch64, os: ubuntu-22.04-arm }
+          - { platform: linux-x86_64, os: ubuntu-24.04 }
+          - { platform: linux-aarch64, os: ubuntu-24.04-arm }
           - { platform: windows-x86_64, os: windows-2022 }
           - { platform: macos-universal, os: macos-15 }
     runs-on: ${{ matrix.os }}
@@ -54,6 +53,9 @@ jobs:
       - name: Install the zip, and export a game
         if: runner.os != 'macOS'
         run: cargo xtask test --package
+      - name: Link for the oldest glibc that Godot runs on
+        if: runner.os == 'Linux'
+        run: cargo xtask build --target ${{ matrix.platform }}
       - name: Join both Mac architectures
         if: runner.os == 'macOS'
         run: |
@@ -70,50 +72,40 @@ jobs:
           path: addons/noggin/bin/
           if-no-files-found: error
 
-  android:
-    runs-on: ubuntu-24.04
-    timeout-minutes: 60
+  cross:
+    name: ${{ matrix.platform }}
     strategy:
+      fail-fast: false
       matrix:
-        target: [aarch64-linux-android, x86_64-linux-android]
-    env:
-      TRIPLE: ${{ matrix.target }}
-    steps:
-      - uses: actions/checkout@v5
-      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target "$TRIPLE"
-      - uses: Swatinem/rust-cache@v2
-        with:
-          key: ${{ matrix.target }}
-      - run: cargo xtask build --target "$TRIPLE"
-      - uses: actions/upload-artifact@v4
-        with:
-          name: library-${{ matrix.target }}
-          path: addons/noggin/bin/
-          if-no-files-found: error
-
-  web:
-    runs-on: ubuntu-24.04
+        include:
+          - { platform: android-aarch64, os: ubuntu-24.04 }
+          - { platform: android-x86_64, os: ubuntu-24.04 }
+          - { platform: ios-aarch64, os: macos-15 }
+          - { platform: web-wasm32, os: ubuntu-24.04 }
+          - { platform: web-wasm32-nothreads, os: ubuntu-24.04 }
+    runs-on: ${{ matrix.os }}
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
-      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component rust-src
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - uses: mymindstorm/setup-emsdk@v14
+        if: startsWith(matrix.platform, 'web')
         with:
           # The version in Godot 4.6's own workflow.
           version: 4.0.11
       - uses: Swatinem/rust-cache@v2
-      - run: cargo xtask build --target wasm32-unknown-emscripten -Zbuild-std
-        env:
-          RUSTC_BOOTSTRAP: "1"
+        with:
+          key: ${{ matrix.platform }}
+      - run: cargo xtask build --target ${{ matrix.platform }}
       - uses: actions/upload-artifact@v4
         with:
-          name: library-web-wasm32
+          name: library-${{ matrix.platform }}
           path: addons/noggin/bin/
           if-no-files-found: error
 
   package:
     name: The zip
-    needs: [check, desktop, android, web]
+    needs: [check, desktop, cross]
     runs-on: ubuntu-24.04
     timeout-minutes: 20
     steps:

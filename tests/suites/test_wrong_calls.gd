@@ -103,6 +103,8 @@ func _working_call(type: String, method: Dictionary, typed: TypedCalls) -> Dicti
 		found = {kind = kind, makers = choices.map(_pick)}
 		var call := _receiver_and_arguments(type, kind, method, found.makers)
 		var result = typed.run(method.name, [call], error_log.take)
+		if result is PendingPrediction:
+			result.result()
 		found.works = error_log.take().is_empty() and not (result is Object and _is_failure(result))
 		_dispose(call[0])
 		if found.works:

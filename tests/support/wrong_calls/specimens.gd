@@ -115,6 +115,8 @@ func use(object: Object) -> void:
 		object.predict(SAMPLE)
 		if object is Sequential:
 			object.clone().to_bytes()
+	elif object is PendingPrediction:
+		object.result()
 	elif object is AgentPolicy:
 		object.clone()
 		object.act(SAMPLE, false)
