@@ -15,6 +15,7 @@ mod files;
 mod gmind;
 mod habits;
 mod help;
+mod late_binding;
 mod layers;
 mod lent;
 mod noggin;
@@ -40,7 +41,7 @@ use godot::prelude::*;
 struct NogginExtension;
 
 // SAFETY: the library's threads are joined before it is unloaded.
-#[gdextension]
+#[gdextension(entry_symbol = start_gdext)]
 unsafe impl ExtensionLibrary for NogginExtension {
     fn on_stage_init(stage: InitStage) {
         if stage == InitStage::Scene {

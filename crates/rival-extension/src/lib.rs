@@ -1,11 +1,14 @@
 //! Stands in for G-Mind's extension, which claims the class name `Dense` as Noggin does.
 
+#[path = "../../../src/late_binding.rs"]
+mod late_binding;
+
 use godot::prelude::*;
 
 struct RivalExtension;
 
 // SAFETY: the one class holds no state.
-#[gdextension]
+#[gdextension(entry_symbol = start_gdext)]
 unsafe impl ExtensionLibrary for RivalExtension {}
 
 #[derive(GodotClass)]

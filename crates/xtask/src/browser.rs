@@ -3,15 +3,13 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use crate::{cargo, paths, python, toolchain};
 
 /// A folder for exported pages. They stay there, for a look in another browser.
 pub fn site(has_threads: bool) -> Result<PathBuf> {
-    let metadata = cargo::metadata(&["--no-deps"])?;
-    let target = metadata["target_directory"].as_str().context("Cargo names no target folder")?;
-    Ok(PathBuf::from(target).join(if has_threads { "web-threads" } else { "web" }))
+    Ok(cargo::target_folder()?.join(if has_threads { "web-threads" } else { "web" }))
 }
 
 pub fn script(path: &str) -> Result<Command> {

@@ -77,3 +77,8 @@ pub fn metadata(options: &[&str]) -> Result<Value> {
     let text = process::read(command().args(["metadata", "--format-version=1"]).args(options))?;
     Ok(serde_json::from_str(&text)?)
 }
+
+pub fn target_folder() -> Result<PathBuf> {
+    let metadata = metadata(&["--no-deps"])?;
+    Ok(metadata["target_directory"].as_str().context("Cargo names no target folder")?.into())
+}

@@ -69,7 +69,13 @@ impl<'a> Target<'a> {
         // The web's flags differ from those that Rust's own library was built with.
         if self.triple == WEB || !toolchain::has_standard_library(self.triple)? {
             toolchain::install_rust_source()?;
-            cargo.env("RUSTC_BOOTSTRAP", "1").arg("-Zbuild-std=std,panic_unwind");
+            // A change of this variable would rebuild all that this machine's own library shares.
+            let folder = crate::cargo::target_folder()?.join("with-std");
+            cargo.env("RUSTC_BOOTSTRAP", "1").env("CARGO_TARGET_DIR", folder);
+            cargo.args(match self.triple {
+                WEB => ["-Zbuild-std=std,panic_abort", "-Zbuild-std-features="],
+                _ => ["-Zbuild-std=std,panic_unwind", "-Zbuild-std-features=panic-unwind"],
+            });
         }
         if self.triple == WEB {
             toolchain::put_emscripten_on_path(cargo)?;

@@ -48,10 +48,9 @@ fn check(package: &Path) -> Result<Tally> {
 
 /// Cargo goes by dates, so it builds the clone's own crates anew and keeps the rest.
 fn lend_dependencies(clone: &Path) -> Result<()> {
-    let metadata = cargo::metadata(&["--no-deps"])?;
-    let target = metadata["target_directory"].as_str().context("Cargo names no target folder")?;
+    let target = cargo::target_folder()?;
     for part in ["release/.fingerprint", "release/build", "release/deps"] {
-        let (from, to) = (Path::new(target).join(part), clone.join("target").join(part));
+        let (from, to) = (target.join(part), clone.join("target").join(part));
         addon::copy_folder(&from, &to)?;
         for file in paths::files_in(&to)? {
             copy_date(&from.join(&file), &to.join(&file))?;
