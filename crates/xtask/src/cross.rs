@@ -83,6 +83,8 @@ impl<'a> Target<'a> {
         if self.triple == WEB && self.platform.has_threads() {
             let flags = r#"["-Clink-arg=-pthread", "-Ctarget-feature=+atomics"]"#;
             cargo.arg(format!("--config=target.{WEB}.rustflags={flags}"));
+            // LLVM does not finish optimising gdext's table of Godot's methods for WebAssembly.
+            cargo.arg("--config=profile.release.package.godot-ffi.opt-level=0");
         }
         let prefix = format!("CARGO_TARGET_{}", self.triple.to_uppercase().replace('-', "_"));
         for (tool, program) in self.tools()? {

@@ -10,6 +10,8 @@ use crate::{addon, paths, process, python};
 
 /// A library must be linked by about the version that built Godot's web templates.
 const EMSCRIPTEN: &str = "emscripten=4.0.9";
+/// The version that comes with that package is too old for it.
+const BINARYEN: &str = "binaryen=121";
 
 fn succeeds(command: &mut Command) -> bool {
     command.stdout(Stdio::null()).stderr(Stdio::null()).status().is_ok_and(|it| it.success())
@@ -71,6 +73,7 @@ pub fn put_emscripten_on_path(command: &mut Command) -> Result<()> {
         let path = std::env::var_os("PATH").unwrap_or_default();
         let folders = [folder.join("bin")].into_iter().chain(std::env::split_paths(&path));
         command.env("PATH", std::env::join_paths(folders)?);
+        command.env("BINARYEN", from_conda("binaryen", &[BINARYEN])?);
     }
     Ok(())
 }

@@ -105,7 +105,8 @@ func test_no_worker_outlives_a_killed_command_even_if_it_hangs():
 """
 	add_scene("game", AGENT + COUNTED + script)
 	var arguments = ["--headless", "--path", game.root] + ENGINE + Array((TRAIN + "1e9").split(" "))
-	var child := OS.execute_with_pipe(OS.get_executable_path(), arguments)
+	# On Windows, Godot waits until what it has printed to a pipe is read.
+	var child := OS.create_process(OS.get_executable_path(), arguments)
 	for place in 2:
 		while not DirAccess.dir_exists_absolute(game.root.path_join("hangs_%d" % place)):
 			await get_tree().create_timer(0.02).timeout
@@ -114,8 +115,8 @@ func test_no_worker_outlives_a_killed_command_even_if_it_hangs():
 		server.listen(0, "127.0.0.1")
 		check(is_on_the_network(OS.get_process_id()))
 		server.stop()
-		check(not ([child.pid] + worker_ids(2)).any(is_on_the_network))
-	OS.kill(child.pid)
+		check(not ([child] + worker_ids(2)).any(is_on_the_network))
+	OS.kill(child)
 	await check_workers_end(2)
 
 

@@ -32,7 +32,7 @@ const STARTING_PROGRAMS: [&str; 4] =
 const STARTING_THREADS: [&str; 2] = ["Thread.new", "WorkerThreadPool"];
 /// Windows 10 has these, and all whose names begin with `api-ms-win-`.
 const WINDOWS_LIBRARIES: &str = "advapi32 bcrypt bcryptprimitives combase dxgi kernel32 msvcrt ntdll \
-    ole32 oleaut32 propsys setupapi user32 userenv ws2_32";
+    ole32 oleaut32 propsys rpcrt4 setupapi user32 userenv ws2_32";
 
 pub fn run(platform: &str, filter: &str) -> Result<Tally> {
     match platform {
@@ -66,11 +66,13 @@ fn on_windows(filter: &str) -> Result<Tally> {
         with_editor
             .push(Job::tests("the release export", || export::run_by(&Godot::for_windows()?, "")));
     }
+    let one_test = |()| Tally { passed: 1, ..Tally::default() };
     if "Ctrl-C".contains(filter) {
-        jobs.push(Job::check("Ctrl-C", || ctrl_c::check_that_train_saves(&Godot::for_windows()?)));
+        let check = move || ctrl_c::check_that_train_saves(&Godot::for_windows()?).map(one_test);
+        jobs.push(Job::tests("Ctrl-C", check));
     }
     if "the DLLs".contains(filter) {
-        jobs.push(Job::check("the DLLs", move || check_imports(&target)));
+        jobs.push(Job::tests("the DLLs", move || check_imports(&target).map(one_test)));
     }
     jobs.insert(0, Job::in_turn(with_editor));
     Ok(jobs::run(jobs))
