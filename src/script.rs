@@ -112,3 +112,14 @@ pub fn stop_with_the_tree() {
         root.connect("tree_exited", &Callable::from_fn("stop_all_jobs", |_| stop_all_jobs()));
     }
 }
+
+/// One that any thread may call, where there are threads.
+pub fn callable<R: ToGodot>(
+    name: &'static str,
+    function: impl FnMut(&[&Variant]) -> R + Send + Sync + 'static,
+) -> Callable {
+    #[cfg(feature = "threads")]
+    return Callable::from_sync_fn(name, function);
+    #[cfg(not(feature = "threads"))]
+    return Callable::from_fn(name, function);
+}

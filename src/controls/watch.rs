@@ -34,7 +34,7 @@ impl Watch {
                 convert::describe(trainer)
             ),
         };
-        let handler = Callable::from_sync_fn("plot", move |arguments| {
+        let handler = crate::script::callable("plot", move |arguments| {
             if let Some(Ok(metrics)) = arguments.last().map(|last| last.try_to()) {
                 on_metrics(&metrics);
             }

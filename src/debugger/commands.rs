@@ -45,8 +45,8 @@ fn name_of(subject: &Gd<Object>) -> GString {
 
 /// Godot reads messages in the middle of scripts too, as during a step, so they wait their turn.
 pub fn capture() -> Callable {
-    Callable::from_sync_fn("capture", |arguments| {
-        let obey = Callable::from_sync_fn("obey", |arguments| {
+    crate::script::callable("capture", |arguments| {
+        let obey = crate::script::callable("obey", |arguments| {
             if let [command, data] = arguments
                 && let Ok(data) = data.try_to()
             {

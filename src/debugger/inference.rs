@@ -60,7 +60,7 @@ pub fn end_frame() {
 
 pub fn add_monitors() {
     for (index, name) in MONITORS.into_iter().enumerate() {
-        let read = Callable::from_sync_fn("monitor", move |_| MEANS.lock()[index]);
+        let read = crate::script::callable("monitor", move |_| MEANS.lock()[index]);
         Performance::singleton().add_custom_monitor(name, &read);
     }
 }

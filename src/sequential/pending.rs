@@ -10,7 +10,7 @@ use noggin_core::{Error, Result, job};
 use super::Sequential;
 use crate::convert;
 use crate::report::{self, Invalid, attempt};
-use crate::script::{Shared, stop_with_the_tree};
+use crate::script::{Shared, callable, stop_with_the_tree};
 
 const CALL: &str = "Sequential.predict_async";
 
@@ -67,10 +67,6 @@ impl PendingPrediction {
     /// Emits `finished`, and keeps the object alive until then, as an `await` does not.
     fn herald(this: &Gd<Self>) -> Callable {
         let this = Shared(this.clone());
-        #[cfg(feature = "threads")]
-        let callable = Callable::from_sync_fn;
-        #[cfg(not(feature = "threads"))]
-        let callable = Callable::from_fn;
         callable("finish", move |_: &[&Variant]| {
             let outputs = this.bind().result();
             this.0.clone().emit_signal("finished", vslice![outputs]);

@@ -86,7 +86,7 @@ impl Parking {
             return;
         }
         let lot = self.lot.clone();
-        let stay = Callable::from_sync_fn("TrainingArenas", move |_| lot.stay(threads as usize));
+        let stay = crate::script::callable("TrainingArenas", move |_| lot.stay(threads as usize));
         let add = |_| WorkerThreadPool::singleton().add_task_ex(&stay).high_priority(true).done();
         self.tasks = (0..threads).map(add).collect();
     }
