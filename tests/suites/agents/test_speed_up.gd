@@ -27,6 +27,8 @@ func _exit_tree():
 
 
 func test_slow_motion_reaches_the_very_next_tick_and_ends_there_too():
+	if _has_many_ticks_per_frame():
+		return
 	for speed_up in [3, 20, 5000]:
 		var game := await _start(speed_up)
 		var saved := []
@@ -44,6 +46,8 @@ func test_slow_motion_reaches_the_very_next_tick_and_ends_there_too():
 
 
 func test_slow_motion_may_start_in_an_areas_signal():
+	if _has_many_ticks_per_frame():
+		return
 	for change in [func(): Engine.time_scale = 0.25, func(): Engine.time_scale *= 0.25]:
 		var game := await _start(20)
 		var area := Area2D.new()
@@ -70,6 +74,8 @@ func test_slow_motion_outlasts_the_trainer():
 
 
 func test_every_tick_has_a_frame_so_timers_keep_step_and_the_window_gets_its_turn():
+	if _has_many_ticks_per_frame():
+		return
 	var game := await _start(1000)
 	await get_tree().create_timer(5.0).timeout
 	check(absi(game.deltas.size() - 300) <= 2, str(game.deltas.size()))
@@ -79,6 +85,8 @@ func test_every_tick_has_a_frame_so_timers_keep_step_and_the_window_gets_its_tur
 
 
 func test_the_game_is_fast_until_the_last_fast_trainer_leaves():
+	if _has_many_ticks_per_frame():
+		return
 	var first := await _start(20)
 	var second := await _start(50)
 	first.get_parent().free()
@@ -88,6 +96,8 @@ func test_the_game_is_fast_until_the_last_fast_trainer_leaves():
 
 
 func test_a_network_view_is_drawn_for_the_frames_that_are_shown_and_at_the_end():
+	if _has_many_ticks_per_frame():
+		return
 	var view := add(NetworkView.new(), {model = Sequential.create([Dense.create(1, 1)])})
 	var game := await _start(1000)
 	var shown := watch(view.draw)
@@ -114,6 +124,12 @@ func test_the_games_own_settings_are_left_as_they_were():
 	check_eq(Engine.max_fps, 500)
 	Engine.max_fps = 0
 	check_eq(_settings(), before)
+
+
+func _has_many_ticks_per_frame() -> bool:
+	if not OS.has_feature("pc"):
+		skip("a frame has several ticks on phones and the web")
+	return not OS.has_feature("pc")
 
 
 # An area's signal comes so early in a frame that the engine's own pace shows in it.

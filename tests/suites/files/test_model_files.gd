@@ -37,7 +37,8 @@ func test_user_data_is_saved_with_the_model():
 func test_every_kind_of_path_works_and_missing_folders_are_made():
 	var model = Sequential.mlp([2, 2])
 	var folder = "saved-%d" % OS.get_process_id()
-	for root in ["res://.godot", "user://", ".godot", scratch_dir()]:
+	var in_the_project = [] if OS.has_feature("template") else ["res://.godot", ".godot"]
+	for root in in_the_project + ["user://", scratch_dir()]:
 		var path = root.path_join(folder).path_join("new földer/model.safetensors")
 		check_eq(model.save_model(path), OK, path)
 		check_eq(Sequential.from_file(path).state_dict(), model.state_dict(), path)

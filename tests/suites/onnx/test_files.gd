@@ -36,7 +36,8 @@ func test_data_files_outside_the_folder_are_refused():
 
 func test_short_data_is_refused():
 	var folder = scratch_dir()
-	DirAccess.copy_absolute(FIXTURES + "dense.onnx", folder.path_join("dense.onnx"))
+	var model := FileAccess.get_file_as_bytes(FIXTURES + "dense.onnx")
+	FileAccess.open(folder.path_join("dense.onnx"), FileAccess.WRITE).store_buffer(model)
 	write_data(folder.path_join("dense.weights"))
 	expect_invalid(
 		OnnxModel.from_file(folder.path_join("dense.onnx")), ["past the end", "dense.weights"]

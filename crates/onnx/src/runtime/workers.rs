@@ -38,8 +38,13 @@ pub(crate) fn pool() -> Arc<ThreadPool> {
     let start = || {
         let pool = ThreadPool::with_num_threads(allowed);
         pool.run(|| {
-            // Where threads cannot start, this runs on the caller.
-            if rayon::current_thread_index().is_some() {
+            if cfg!(all(target_family = "wasm", not(target_feature = "atomics"))) {
+                // No worker has started, so `rten` falls back on this pool. It fails if that is set up.
+                let _ = rayon::ThreadPoolBuilder::new()
+                    .num_threads(1)
+                    .use_current_thread()
+                    .build_global();
+            } else if rayon::current_thread_index().is_some() {
                 rayon::broadcast(|_| LIFE.with(|life| _ = life.get_or_init(Life::begin)));
             }
         });
