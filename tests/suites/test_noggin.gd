@@ -28,7 +28,7 @@ func test_draws_do_not_depend_on_the_thread_count():
 
 func test_version_and_kernel():
 	check(RegEx.create_from_string(r"^\d+\.\d+\.\d+").search(Noggin.version()) != null)
-	check(Noggin.kernel() in ["avx512", "avx2", "neon", "scalar"], Noggin.kernel())
+	check(Noggin.kernel() in ["avx512", "avx2", "neon", "simd128", "scalar"], Noggin.kernel())
 
 
 func test_last_error_is_cleared_by_reading():
