@@ -32,15 +32,16 @@ def success_after(tab: Page, attempts: int, goal: int = 0) -> int:
 
 
 def open_roller(site: Site, lines: list[str]) -> Page:
-    tab = site.open(lines.append, [])
+    # Drawing without a GPU would take nearly all of the time.
+    tab = site.open(lines.append, ["--disable-render-loop"])
     click(tab, "roller")
     click(tab, "8×")
     return tab
 
 
 def main() -> None:
-    folder, lines = Path(sys.argv[1]), list[str]()
-    with served(folder, size=(640, 360)) as site:
+    lines: list[str] = []
+    with served(Path(sys.argv[1]), size=(640, 360)) as site:
         tab = open_roller(site, lines)
         assert "Play the saved policy" not in tab.evaluate("window.demo.buttons")
         trained = success_after(tab, 100, WELL + 15)
@@ -50,7 +51,6 @@ def main() -> None:
         tab = open_roller(site, lines)
         click(tab, "Play the saved policy")
         played = success_after(tab, 60)
-        tab.screenshot(path=folder / "played.png")
     errors = [line for line in lines if "ERROR" in line]
     assert played >= WELL and not errors, (played, errors)
     print(f"ok    the demo trained to {trained} %, and a new tab played its file at {played} %")
