@@ -21,6 +21,7 @@ const BLOCK: usize = QUAD * STRIP;
 
 /// The right side of a product. It is stored strip by strip, and each strip block by block, with
 /// zeros past its edges. Every instruction set reads this one order.
+#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
 pub struct IntegerMatrix {
     blocks: Buffer,
     column_sums: Vec<i32>,

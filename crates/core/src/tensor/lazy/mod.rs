@@ -14,6 +14,9 @@ use super::{Tensor, Variable};
 use crate::kernels::{Binary, Unary};
 use crate::{Result, deep_drop};
 
+/// How often each node is still needed as an operand, and its value until then.
+type Uses = HashMap<*const Node, (usize, Option<Value>)>;
+
 type Function = dyn Fn(&[Tensor]) -> Result<Tensor> + Send + Sync;
 
 pub enum Op {
@@ -121,7 +124,7 @@ impl Expression {
     }
 
     /// Each node after its operands, and how often each is an operand. It uses no recursion.
-    fn schedule(&self) -> (Vec<&Node>, HashMap<*const Node, (usize, Option<Value>)>) {
+    fn schedule(&self) -> (Vec<&Node>, Uses) {
         let (mut order, mut uses, mut path) = (Vec::new(), HashMap::new(), vec![(&*self.0, 0)]);
         while let Some((node, next)) = path.pop() {
             let Some(Self(operand)) = node.operands.get(next) else {

@@ -223,11 +223,11 @@ fn without_turns_a_slow_worker_holds_up_no_other() {
 #[test]
 fn a_workers_trainer_mirrors_the_learners() {
     let (mut trainer, (sender, mirrors)) =
-        (long_game(Kind::Discrete).start(&ppo()), std::sync::mpsc::channel());
+        (seeded(1, || long_game(Kind::Discrete).start(&ppo())), std::sync::mpsc::channel());
     let play =
         move |post: Post| drop(sender.send(post.play(long_game(Kind::Discrete), &ppo(), 300)));
     let first = trainer.policy().clone();
-    serve(&mut pool(settings(1), play).unwrap(), &mut trainer, 300 * AGENTS as u64).unwrap();
+    seeded(1, || serve(&mut pool(settings(1), play)?, &mut trainer, 300 * AGENTS as u64)).unwrap();
     let (game, mirror) = mirrors.recv().unwrap();
     assert_eq!((mirror.steps(), mirror.updates()), (trainer.steps(), game.events.len() as u64));
     assert!(mirror.updates() > 5 && figure(&mirror, "entropy") < 0.6);
