@@ -44,6 +44,7 @@ pub fn build_library_for(target: &Target, package: &str) -> Result<PathBuf> {
     if target.is_this_machine() {
         // Only the link differs, so the compiled dependencies serve.
         let mut build = as_for_extension("rustc")?;
+        build.args(target.options);
         let mut linker = OsString::from("-Clinker=");
         linker.push(target.portable_linker()?);
         return built_file(

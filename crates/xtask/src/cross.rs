@@ -17,7 +17,7 @@ const GLIBC: &str = "2.28";
 pub struct Target<'a> {
     pub platform: &'static Platform,
     pub triple: &'a str,
-    options: &'a [&'a str],
+    pub options: &'a [&'a str],
 }
 
 impl<'a> Target<'a> {
