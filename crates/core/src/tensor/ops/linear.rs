@@ -33,10 +33,7 @@ impl Tensor {
         Ok(result.record("linear", [self, weight, bias], |result| {
             let (weight, activated) = (weight.detach(), activation.map(|op| (op, result.detach())));
             move |gradient, needed| {
-                let gradient = match &activated {
-                    Some((op, result)) => gradient.through(*op, result)?,
-                    None => gradient.row_major()?,
-                };
+                let gradient = gradient.before_activation(activated.as_ref())?;
                 let of_result = Matrix::new(gradient.storage(), rows, outputs);
                 let of_input = || {
                     Self::product(
@@ -83,10 +80,7 @@ impl Tensor {
         Ok(result.record("linear", [self, weight, bias], |result| {
             let (weight, activated) = (weight.detach(), activation.map(|op| (op, result.detach())));
             move |gradient, needed| {
-                let gradient = match &activated {
-                    Some((op, result)) => gradient.through(*op, result)?,
-                    None => gradient.row_major()?,
-                };
+                let gradient = gradient.before_activation(activated.as_ref())?;
                 let of_result = || gpu::Matrix::rows(&gradient, outputs);
                 let of_input =
                     || gpu::Product::new(of_result(), gpu::Matrix::of(&weight)).make(x.shape());
@@ -101,6 +95,15 @@ impl Tensor {
                 ])
             }
         }))
+    }
+
+    /// This gradient of a layer's result, as that of its sums. `activated` has the op and the result.
+    #[inline]
+    fn before_activation(self, activated: Option<&(Unary, Self)>) -> Result<Self> {
+        match activated {
+            Some((op, result)) => self.through(*op, result),
+            None => self.row_major(),
+        }
     }
 
     /// A dense f32 tensor's storage as a matrix.

@@ -130,6 +130,17 @@ fn retreat_lstm(gates: &[f32], cells: [&[f32]; 2], [dh, dc]: [&mut [f32]; 2], ou
 }
 
 impl Sizes {
+    /// Room for a forward pass, from what `make` gives for each shape.
+    fn trace(self, make: impl Fn(&[usize], DType) -> Result<Tensor>) -> Result<Trace> {
+        let Self { cell, steps, batch, hidden } = self;
+        let room = |count, width| make(&[count, batch, width], DType::Float32);
+        Ok(Trace {
+            hidden: room(steps + 2, hidden)?,
+            gates: room(steps, cell.gates() * hidden)?,
+            inner: room(steps + 1, hidden)?,
+        })
+    }
+
     fn forward(
         self,
         input: &Tensor,
@@ -138,12 +149,7 @@ impl Sizes {
     ) -> Result<Trace> {
         let Self { cell, steps, batch, hidden } = self;
         let (state, width) = (batch * hidden, cell.gates() * hidden);
-        let zeros = |count, width| Tensor::zeros(&[count, batch, width], DType::Float32);
-        let mut trace = Trace {
-            hidden: zeros(steps + 2, hidden)?,
-            gates: zeros(steps, width)?,
-            inner: zeros(steps + 1, hidden)?,
-        };
+        let mut trace = self.trace(Tensor::zeros)?;
         let (h, inner) = (trace.hidden.values_mut::<f32>()?, trace.inner.values_mut::<f32>()?);
         h[..state].copy_from_slice(first[0].flat::<f32>()?.values());
         inner[..state].copy_from_slice(first[1].flat::<f32>()?.values());

@@ -47,12 +47,7 @@ impl Sizes {
         [weight, bias]: [&Tensor; 2],
     ) -> Result<Trace> {
         let Self { cell, steps, batch, hidden } = self;
-        let blank = |count, width| input.place().blank(&[count, batch, width], DType::Float32);
-        let trace = Trace {
-            hidden: blank(steps + 2, hidden)?,
-            gates: blank(steps, cell.gates() * hidden)?,
-            inner: blank(steps + 1, hidden)?,
-        };
+        let trace = self.trace(|shape, dtype| input.place().blank(shape, dtype))?;
         gpu::copy(first[0], &at(&trace.hidden, 0)?)?;
         gpu::copy(first[1], &at(&trace.inner, 0)?)?;
         for step in 0..steps {
