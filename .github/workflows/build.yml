@@ -103,9 +103,61 @@ jobs:
           path: addons/noggin/bin/
           if-no-files-found: error
 
+  # Nobody publishes such a Godot, and gdext needs the list of its methods.
+  double-api:
+    name: A double-precision Godot
+    runs-on: ubuntu-24.04
+    timeout-minutes: 120
+    steps:
+      - uses: actions/cache@v4
+        id: cache
+        with:
+          path: extension_api.json
+          key: godot-4.6.3-double-api
+      - uses: actions/checkout@v5
+        if: steps.cache.outputs.cache-hit != 'true'
+        with:
+          repository: godotengine/godot
+          ref: 4.6.3-stable
+      - if: steps.cache.outputs.cache-hit != 'true'
+        run: |
+          pipx run scons precision=double optimize=none scu_build=yes wayland=no accesskit=no
+          bin/godot.linuxbsd.editor.double.x86_64 --headless --dump-extension-api
+      - uses: actions/upload-artifact@v4
+        with:
+          name: double-api
+          path: extension_api.json
+
+  double:
+    name: ${{ matrix.platform }}
+    needs: double-api
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { platform: linux-x86_64-double, os: ubuntu-24.04 }
+          - { platform: windows-x86_64-double, os: windows-2022 }
+          - { platform: macos-aarch64-double, os: macos-15 }
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
+    env:
+      GDRUST_GODOT_API_JSON: ${{ github.workspace }}/extension_api.json
+    steps:
+      - uses: actions/checkout@v5
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - uses: actions/download-artifact@v4
+        with:
+          name: double-api
+      - run: cargo xtask build --target ${{ matrix.platform }}
+      - uses: actions/upload-artifact@v4
+        with:
+          name: library-${{ matrix.platform }}
+          path: addons/noggin/bin/
+          if-no-files-found: error
+
   package:
     name: The zip
-    needs: [check, desktop, cross]
+    needs: [check, desktop, cross, double]
     runs-on: ubuntu-24.04
     timeout-minutes: 20
     steps:

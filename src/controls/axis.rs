@@ -1,5 +1,7 @@
 //! A plot's axis: its range, its round ticks and their labels.
 
+use godot::builtin::real;
+
 pub struct Axis {
     low: f64,
     high: f64,
@@ -18,13 +20,13 @@ impl Axis {
     }
 
     /// From 0 to 1 along the axis. What lies outside it is put on its end.
-    pub fn share(&self, value: f64) -> f32 {
+    pub fn share(&self, value: f64) -> real {
         let scaled = if self.is_log { value.max(f64::MIN_POSITIVE).log10() } else { value };
-        ((scaled - self.low) / (self.high - self.low)).clamp(0.0, 1.0) as f32
+        ((scaled - self.low) / (self.high - self.low)).clamp(0.0, 1.0) as real
     }
 
     /// At most about `room` round values, with their labels.
-    pub fn ticks(&self, room: f32) -> Vec<(f64, String)> {
+    pub fn ticks(&self, room: real) -> Vec<(f64, String)> {
         let room = f64::from(room).clamp(2.0, 10.0);
         let (values, step) = match self.is_log {
             false => round_values(self.low, self.high, room, 0.0),

@@ -1,7 +1,6 @@
 //! Drawing on a control: text in its theme's font, and smooth shapes that go out as one batch.
 
-use std::f32::consts::TAU;
-
+use godot::builtin::real_consts::TAU;
 use godot::classes::{Control, Font, RenderingServer, StyleBoxFlat, ThemeDb};
 use godot::prelude::*;
 
@@ -25,7 +24,7 @@ pub struct Canvas {
     control: Gd<Control>,
     font: Option<Gd<Font>>,
     /// The theme's font size, which every length is a multiple of.
-    pub em: f32,
+    pub em: real,
     corners: Vec<Vector2>,
     colors: Vec<Color>,
     triangles: Vec<i32>,
@@ -34,7 +33,7 @@ pub struct Canvas {
 impl Canvas {
     /// Draws the panel, and returns the room within its margins.
     pub fn begin(mut control: Gd<Control>, background: Color) -> (Self, Rect2) {
-        let em = control.get_theme_default_font_size().max(4) as f32;
+        let em = control.get_theme_default_font_size().max(4) as real;
         let whole = Rect2::new(Vector2::ZERO, control.get_size());
         let mut panel = StyleBoxFlat::new_gd();
         panel.set_bg_color(background);
@@ -46,18 +45,18 @@ impl Canvas {
         (Self { control, font, em, corners, colors, triangles }, whole.grow(-em * 0.65))
     }
 
-    fn font_size(&self, scale: f32) -> i32 {
+    fn font_size(&self, scale: real) -> i32 {
         (self.em * scale).round() as i32
     }
 
-    pub fn width(&self, text: &str, scale: f32) -> f32 {
+    pub fn width(&self, text: &str, scale: real) -> real {
         self.font.as_ref().map_or(0.0, |font| {
             font.get_string_size_ex(text).font_size(self.font_size(scale)).done().x
         })
     }
 
     /// `text`, cut short if it is wider than `room`.
-    pub fn fitted(&self, text: &str, scale: f32, room: f32) -> String {
+    pub fn fitted(&self, text: &str, scale: real, room: real) -> String {
         let mut kept: Vec<char> = text.chars().take(MAX_TEXT).collect();
         let mut shown = String::from_iter(&kept);
         while !kept.is_empty() && self.width(&shown, scale) > room {
@@ -73,12 +72,12 @@ impl Canvas {
         text: &str,
         at: Vector2,
         anchor: Anchor,
-        scale: f32,
+        scale: real,
         color: Color,
-    ) -> f32 {
+    ) -> real {
         self.flush();
         let width = self.width(text, scale);
-        let start = at + Vector2::new(-width * 0.5 * anchor as u8 as f32, self.em * scale * 0.36);
+        let start = at + Vector2::new(-width * 0.5 * anchor as u8 as real, self.em * scale * 0.36);
         if let Some(font) = &self.font {
             let drawing = self.control.draw_string_ex(font, start.round(), text);
             drawing.font_size(self.font_size(scale)).modulate(color).done();
@@ -86,12 +85,16 @@ impl Canvas {
         width
     }
 
-    pub fn polyline(&mut self, points: &[Vector2], color: Color, width: f32) {
+    pub fn polyline(&mut self, points: &[Vector2], color: Color, width: real) {
         self.flush();
         if points.len() > 1 {
             // Separate segments, since the mitres of a noisy curve would stick out as spikes.
             let points: PackedVector2Array = points.windows(2).flatten().copied().collect();
-            self.control.draw_multiline_ex(&points, color).width(width).antialiased(true).done();
+            self.control
+                .draw_multiline_ex(&points, color)
+                .width(width.as_f32())
+                .antialiased(true)
+                .done();
         }
     }
 
@@ -108,7 +111,7 @@ impl Canvas {
     }
 
     /// A line that fades towards its sides, so that it needs no antialiasing.
-    pub fn line(&mut self, from: Vector2, to: Vector2, color: Color, width: f32) {
+    pub fn line(&mut self, from: Vector2, to: Vector2, color: Color, width: real) {
         let across = (to - from).normalized_or_zero().orthogonal() * width.max(1.0);
         for side in [across, -across] {
             self.strip([[from, from + side], [to, to + side]], [color, faded(color, 0.0)]);
@@ -122,10 +125,10 @@ impl Canvas {
     }
 
     /// A disc whose rim fades out over `blur`.
-    pub fn disc(&mut self, centre: Vector2, radius: f32, blur: f32, color: Color) {
-        let ring = |radii: [f32; 2]| {
+    pub fn disc(&mut self, centre: Vector2, radius: real, blur: real, color: Color) {
+        let ring = |radii: [real; 2]| {
             (0..=CIRCLE_CORNERS).map(move |corner| {
-                let direction = Vector2::from_angle(TAU * corner as f32 / CIRCLE_CORNERS as f32);
+                let direction = Vector2::from_angle(TAU * corner as real / CIRCLE_CORNERS as real);
                 radii.map(|radius| centre + direction * radius)
             })
         };

@@ -8,8 +8,8 @@ use super::canvas::{Anchor, Canvas, faded};
 const MAX_COLUMNS: usize = 12;
 /// Stands for a column whose size only the data can tell.
 const UNKNOWN_NEURONS: usize = 5;
-const LABELS: f32 = 0.78;
-const CAPTIONS: f32 = 0.72;
+const LABELS: real = 0.78;
+const CAPTIONS: real = 0.72;
 
 pub struct Network<'a> {
     pub columns: &'a [Column],
@@ -59,28 +59,28 @@ impl Network<'_> {
         let most = self.max_neurons.min((height / (em * 0.6)) as usize).max(2);
         let columns = spread(self.columns.len(), MAX_COLUMNS).into_iter();
         let mut shown: Vec<_> = columns.map(|column| self.pick(column, most)).collect();
-        let tallest = shown.iter().map(|it| it.neurons.len()).fold(1, usize::max) as f32;
-        let pitch = (height / tallest).min(room.size.x / shown.len() as f32);
+        let tallest = shown.iter().map(|it| it.neurons.len()).fold(1, usize::max) as real;
+        let pitch = (height / tallest).min(room.size.x / shown.len() as real);
         let radius = (pitch * 0.32).min(em * 0.55);
 
         let (first, last) = (&shown[0], &shown[shown.len() - 1]);
         let inputs = self.labels(canvas, first, self.input_labels, room);
         let outputs = self.labels(canvas, last, self.output_labels, room);
         let widest = |labels: &[String]| {
-            labels.iter().map(|label| canvas.width(label, LABELS)).fold(0.0, f32::max)
+            labels.iter().map(|label| canvas.width(label, LABELS)).fold(0.0, real::max)
         };
         let (gap, label_room) = (radius + em * 0.45, widest(&outputs));
         let left = room.position.x + widest(&inputs) + gap;
         let value_room = if self.activations.is_empty() { 0.0 } else { em * 2.4 };
         let right = room.end().x - label_room - gap - value_room;
-        let steps = (shown.len() - 1).max(1) as f32;
+        let steps = (shown.len() - 1).max(1) as real;
         for (index, column) in shown.iter_mut().enumerate() {
-            let x = left + (right - left) * index as f32 / steps;
-            let count = column.neurons.len() as f32;
+            let x = left + (right - left) * index as real / steps;
+            let count = column.neurons.len() as real;
             let pitch = (height / count).min(height / tallest * 2.0).min(em * 3.0);
             let top = room.position.y + (height - pitch * (count - 1.0)) / 2.0;
             column.places = (0..column.neurons.len())
-                .map(|row| Vector2::new(x, top + pitch * row as f32))
+                .map(|row| Vector2::new(x, top + pitch * row as real))
                 .collect();
         }
 
@@ -93,7 +93,7 @@ impl Network<'_> {
             canvas.text(&caption, at, Anchor::Middle, CAPTIONS, faded(self.ink, 0.55));
         }
         let (first, last) = (&shown[0], &shown[shown.len() - 1]);
-        let has_room = |column: &Shown| column.neurons.len() as f32 * em * LABELS <= height;
+        let has_room = |column: &Shown| column.neurons.len() as real * em * LABELS <= height;
         let (beside, ink) = (Vector2::new(gap, 0.0), faded(self.ink, 0.75));
         for (label, place) in inputs.iter().zip(&first.places).filter(|_| has_room(first)) {
             canvas.text(label, *place - beside, Anchor::Right, LABELS, ink);
@@ -150,13 +150,14 @@ impl Network<'_> {
                 canvas.line(*start, *end, faded(self.ink, 0.06), 1.0);
                 if flow.abs() > 0.1 {
                     let color = faded(self.color(flow), flow.abs().powf(1.7) * brightest);
-                    canvas.line(*start, *end, color, canvas.em * (0.06 + 0.05 * flow.abs()));
+                    let width = canvas.em * real::from_f32(0.06 + 0.05 * flow.abs());
+                    canvas.line(*start, *end, color, width);
                 }
             }
         }
     }
 
-    fn draw_neurons(&self, canvas: &mut Canvas, column: &Shown, radius: f32) {
+    fn draw_neurons(&self, canvas: &mut Canvas, column: &Shown, radius: real) {
         let dark = Color { a: 1.0, ..self.background };
         for (place, level) in column.places.iter().zip(&column.levels) {
             let (color, strength) = (self.color(*level), level.abs());

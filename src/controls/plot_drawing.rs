@@ -6,9 +6,9 @@ use super::axis::{Axis, short};
 use super::canvas::{Anchor, Canvas, faded};
 use super::curve::{Curve, Point};
 
-const TITLE: f32 = 0.95;
-const LEGEND: f32 = 0.82;
-const TICKS: f32 = 0.72;
+const TITLE: real = 0.95;
+const LEGEND: real = 0.82;
+const TICKS: real = 0.72;
 
 pub struct Plot<'a> {
     pub curves: &'a [Curve],
@@ -18,7 +18,7 @@ pub struct Plot<'a> {
     pub log_scale: bool,
     pub ink: Color,
     /// Where the mouse is, from the left.
-    pub pointer: Option<f32>,
+    pub pointer: Option<real>,
 }
 
 /// The axes, and the rectangle that they span.
@@ -74,7 +74,7 @@ impl Plot<'_> {
     }
 
     /// Draws the title. Returns the place and name of each legend entry that fits, and the height.
-    fn lay_out_header(&self, canvas: &mut Canvas, room: Rect2) -> (Vec<(Vector2, String)>, f32) {
+    fn lay_out_header(&self, canvas: &mut Canvas, room: Rect2) -> (Vec<(Vector2, String)>, real) {
         let em = canvas.em;
         let mut at = room.position + Vector2::new(0.0, em * 0.5);
         if !self.title.is_empty() {
@@ -106,7 +106,7 @@ impl Plot<'_> {
         let (em, grid, ink) = (canvas.em, faded(self.ink, 0.09), faded(self.ink, 0.55));
         let levels = y.ticks(body.size.y / (em * 1.6));
         let widths = levels.iter().map(|(_, label)| canvas.width(label, TICKS));
-        let gutter = widths.fold(em * 1.4, f32::max) + em * 0.4;
+        let gutter = widths.fold(em * 1.4, real::max) + em * 0.4;
         let frame = Frame { area: body.grow_individual(-gutter, 0.0, -em * 0.3, 0.0), x, y };
         let (start, end) = (frame.area.position, frame.area.end());
         for (value, label) in levels {
@@ -139,7 +139,7 @@ impl Plot<'_> {
         &self,
         canvas: &mut Canvas,
         frame: &Frame,
-        pointer: f32,
+        pointer: real,
     ) -> Vec<Option<(f64, f64)>> {
         let distance = |&(x, y): &(f64, f64)| (frame.place(x, y).x - pointer).abs();
         let nearer = |a: &(f64, f64), b: &(f64, f64)| distance(a).total_cmp(&distance(b));

@@ -84,7 +84,7 @@ pub struct TrainingPlot {
     watch: Option<Watch>,
     /// Counted here, so that a second `fit` continues the curves.
     epochs: f64,
-    pointer: Option<f32>,
+    pointer: Option<real>,
     awaits_redraw: bool,
     base: Base<Control>,
 }
@@ -172,7 +172,7 @@ impl TrainingPlot {
     #[func]
     fn get_points(&self, curve: GString) -> PackedVector2Array {
         let points = self.curve(&curve.to_string()).into_iter().flat_map(|curve| &curve.points);
-        points.map(|point| Vector2::new(point.x as f32, point.y as f32)).collect()
+        points.map(|point| Vector2::new(point.x as real, point.y as real)).collect()
     }
 
     #[func]
@@ -229,7 +229,7 @@ impl TrainingPlot {
         }
     }
 
-    fn point_at(&mut self, pointer: Option<f32>) {
+    fn point_at(&mut self, pointer: Option<real>) {
         self.pointer = pointer;
         self.redraw();
     }

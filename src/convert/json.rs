@@ -93,7 +93,7 @@ fn packed_array(object: &UserData) -> Option<Variant> {
     let (key, entries) = object.iter().next().filter(|(key, _)| key.starts_with('@'))?;
     let kind = *PACKED.iter().find(|kind| object.len() == 1 && tag(**kind) == *key)?;
     let entry = |json: &Json| {
-        let parts = || Vec::<f32>::deserialize(json).ok();
+        let parts = || Vec::<real>::deserialize(json).ok();
         Some(match kind {
             VariantType::PACKED_STRING_ARRAY => json.as_str()?.to_variant(),
             VariantType::PACKED_VECTOR2_ARRAY => {
@@ -106,7 +106,7 @@ fn packed_array(object: &UserData) -> Option<Variant> {
                 Vector4::from_array(parts()?.try_into().ok()?).to_variant()
             }
             VariantType::PACKED_COLOR_ARRAY => {
-                let [r, g, b, a] = parts()?.try_into().ok()?;
+                let [r, g, b, a] = Deserialize::deserialize(json).ok()?;
                 Color { r, g, b, a }.to_variant()
             }
             _ => from_json(Some(json).filter(|json| json.is_number())?),

@@ -66,9 +66,9 @@ fn fill<T: Element>(value: &Variant, shape: &[usize], out: &mut [T]) -> Result<(
 
 /// Anything numeric but an `Array`, in the dtype that holds it exactly.
 fn block(value: &Variant) -> Result<Value> {
-    fn rows<P: PackedElement, const N: usize>(
+    fn rows<P: PackedElement, T: Element, const N: usize>(
         value: &Variant,
-        parts: impl Fn(&P) -> [f32; N],
+        parts: impl Fn(&P) -> [T; N],
     ) -> Result<Value> {
         let array: PackedArray<P> = value.to();
         let entries = array.as_slice();

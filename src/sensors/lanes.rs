@@ -6,6 +6,12 @@ pub use wide::f32x8 as Lanes;
 
 pub const LANES: usize = 8;
 
+/// In a double-precision Godot too: lengths here begin at the sensor, so they are small.
+#[inline]
+fn splat(length: real) -> Lanes {
+    Lanes::splat(length.as_f32())
+}
+
 /// Eight rays, from a common origin to their ends.
 #[derive(Clone, Copy)]
 pub struct Steps {
@@ -19,15 +25,15 @@ impl Steps {
     pub fn of(steps: &[Vector3]) -> Self {
         let steps: [Vector3; LANES] = std::array::from_fn(|lane| steps[lane.min(steps.len() - 1)]);
         Self {
-            x: steps.map(|step| step.x).into(),
-            y: steps.map(|step| step.y).into(),
-            z: steps.map(|step| step.z).into(),
+            x: steps.map(|step| step.x.as_f32()).into(),
+            y: steps.map(|step| step.y.as_f32()).into(),
+            z: steps.map(|step| step.z.as_f32()).into(),
         }
     }
 
     #[inline]
     pub fn dot(&self, other: Vector3) -> Lanes {
-        self.x * other.x + self.y * other.y + self.z * other.z
+        self.x * splat(other.x) + self.y * splat(other.y) + self.z * splat(other.z)
     }
 
     #[inline]
@@ -84,7 +90,7 @@ impl Span {
     /// Where `start + t * step <= 0`.
     #[inline]
     fn behind(start: real, step: Lanes) -> Self {
-        let crossing = Lanes::splat(-start) / step;
+        let crossing = splat(-start) / step;
         let (inward, outward) =
             (Self { entry: crossing, ..Self::ALL }, Self { exit: crossing, ..Self::ALL });
         let moving = Self::choose(step.simd_lt(0.0), inward, outward);
@@ -93,7 +99,7 @@ impl Span {
 
     #[inline]
     pub fn slab(start: real, step: Lanes, half: real) -> Self {
-        let (a, b) = (Lanes::splat(-half - start) / step, Lanes::splat(half - start) / step);
+        let (a, b) = (splat(-half - start) / step, splat(half - start) / step);
         let moving = Self { entry: a.fast_min(b), exit: a.fast_max(b) };
         Self::choose(step.simd_eq(0.0), Self::still(start.abs() <= half), moving)
     }
@@ -104,11 +110,11 @@ impl Span {
         // From the closest point, which loses less to rounding than the quadratic formula.
         let closest = -steps.dot(start) / speed;
         let to_closest = Steps {
-            x: steps.x * closest + start.x,
-            y: steps.y * closest + start.y,
-            z: steps.z * closest + start.z,
+            x: steps.x * closest + splat(start.x),
+            y: steps.y * closest + splat(start.y),
+            z: steps.z * closest + splat(start.z),
         };
-        let room = radius * radius - to_closest.length_squared();
+        let room = splat(radius * radius) - to_closest.length_squared();
         let half = (room / speed).sqrt();
         let through = Self { entry: closest - half, exit: closest + half };
         let moving = Self::choose(room.simd_ge(0.0), through, Self::NONE);
@@ -133,7 +139,10 @@ impl Span {
         edges().fold(Self::ALL, |span, (a, b)| {
             let outward = (*b - *a).orthogonal() * area.signum();
             let distance = outward.dot(Vector2::new(start.x, start.y) - *a);
-            span.and(Self::behind(distance, steps.x * outward.x + steps.y * outward.y))
+            span.and(Self::behind(
+                distance,
+                steps.x * splat(outward.x) + steps.y * splat(outward.y),
+            ))
         })
     }
 }

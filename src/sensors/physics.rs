@@ -167,7 +167,7 @@ macro_rules! physics {
                         self.cuboid.get_rid()
                     }
                     Probe::Ball { radius } => {
-                        self.ball.set_radius(radius);
+                        self.ball.set_radius(radius.as_f32());
                         self.ball.get_rid()
                     }
                 });

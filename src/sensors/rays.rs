@@ -77,7 +77,9 @@ fn first_hits(
         // The groups' bits ride in a float, and are only ever copied.
         groups = is_nearer.select(Lanes::splat(f32::from_bits(*its_groups)), groups);
     }
-    std::array::from_fn(|lane| (nearest.as_array()[lane], groups.as_array()[lane].to_bits()))
+    std::array::from_fn(|lane| {
+        (real::from_f32(nearest.as_array()[lane]), groups.as_array()[lane].to_bits())
+    })
 }
 
 impl Layout for Fan {
@@ -145,7 +147,7 @@ impl Layout for Fan {
             }
         }
         for (ray, (share, groups)) in values.chunks_mut(1 + world.groups.len()).zip(hits) {
-            ray[0] = (1.0 - share).max(0.0);
+            ray[0] = (1.0 - share).max(0.0).as_f32();
             for (bit, flag) in ray[1..].iter_mut().enumerate() {
                 *flag = (groups >> bit & 1) as f32;
             }
@@ -155,7 +157,7 @@ impl Layout for Fan {
     fn sketch(&self, points: &[Vector3], values: &[f32]) -> Vec<Line> {
         let line = |(end, ray): (&Vector3, &[f32])| {
             let color = if ray[0] > 0.0 { DETECTED } else { CLEAR };
-            Line { ends: [Vector3::ZERO, *end * (1.0 - ray[0])], color }
+            Line { ends: [Vector3::ZERO, *end * real::from_f32(1.0 - ray[0])], color }
         };
         points.iter().zip(values.chunks(values.len() / points.len())).map(line).collect()
     }

@@ -61,7 +61,7 @@ pub fn write_manifest() -> Result<()> {
     let mut manifest = fs::read_to_string(paths::repository(MANIFEST_TEMPLATE))?;
     manifest += "\n[libraries]\n\n";
     for platform in platforms() {
-        manifest += &format!("{} = \"{}\"\n", platform.tags, platform.library());
+        manifest += &format!("{} = \"{}\"\n", platform.key(), platform.library());
     }
     let path = paths::repository(FOLDER).join(MANIFEST);
     // Another check may be reading it.

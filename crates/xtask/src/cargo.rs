@@ -41,10 +41,11 @@ pub fn build_library(package: &str) -> Result<PathBuf> {
 /// The same for players of a platform.
 pub fn build_library_for(target: &Target, package: &str) -> Result<PathBuf> {
     let file = target.platform.file.replace(EXTENSION, &package.replace('-', "_"));
+    target.check_api_file()?;
     if target.is_this_machine() {
         // Only the link differs, so the compiled dependencies serve.
         let mut build = as_for_extension("rustc")?;
-        build.args(target.options);
+        build.args(target.options).args(target.features());
         let mut linker = OsString::from("-Clinker=");
         linker.push(target.portable_linker()?);
         return built_file(

@@ -2,9 +2,12 @@
 
 use std::env::consts::{ARCH, OS};
 use std::ffi::OsString;
+use std::fs;
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use serde_json::Value;
 
 use crate::platform::{Platform, WEB};
 use crate::toolchain;
@@ -12,6 +15,8 @@ use crate::toolchain;
 /// The oldest that Godot 4.6 runs on.
 const ANDROID_API: u32 = 24;
 const GLIBC: &str = "2.28";
+/// gdext reads this variable.
+const API_FILE: &str = "GDRUST_GODOT_API_JSON";
 
 /// A platform, the Rust target that makes it, and further options for Cargo.
 pub struct Target<'a> {
@@ -41,6 +46,21 @@ impl<'a> Target<'a> {
             !triple.ends_with("-android") || android_linker(triple).is_some(),
             "it needs the NDK, in ANDROID_NDK_HOME"
         );
+        self.check_api_file()
+    }
+
+    /// gdext would accept the file of a single-precision Godot, whose methods differ.
+    pub fn check_api_file(&self) -> Result<()> {
+        if !self.platform.is_double() {
+            return Ok(());
+        }
+        let wanted = "the file that a double-precision Godot writes with --dump-extension-api";
+        let path = std::env::var_os(API_FILE).map(PathBuf::from).filter(|path| path.is_absolute());
+        let path =
+            path.with_context(|| format!("it needs {API_FILE}: the full path of {wanted}"))?;
+        let bytes = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        let api: Value = serde_json::from_slice(&bytes).unwrap_or_default();
+        ensure!(api["header"]["precision"] == "double", "{} is not {wanted}", path.display());
         Ok(())
     }
 
@@ -55,12 +75,15 @@ impl<'a> Target<'a> {
     }
 
     /// The options that choose the extension's features. A browser gives wgpu no GPU.
-    pub fn features(&self) -> &'static [&'static str] {
-        match (self.triple == WEB, self.platform.has_threads()) {
-            (false, _) => &[],
-            (true, true) => &["--no-default-features", "--features=threads"],
-            (true, false) => &["--no-default-features", "--features=no-threads"],
+    pub fn features(&self) -> Vec<String> {
+        if self.triple != WEB && !self.platform.is_double() {
+            return Vec::new();
         }
+        let gpu = if self.triple == WEB { "" } else { ",gpu" };
+        let threads = if self.platform.has_threads() { "threads" } else { "no-threads" };
+        let precision = if self.platform.is_double() { "double" } else { "single" };
+        let features = format!("--features={threads},{precision}-precision{gpu}");
+        vec!["--no-default-features".into(), features]
     }
 
     /// Points a Cargo command at this target, with the usual tools unless the caller named others.

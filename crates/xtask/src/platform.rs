@@ -7,8 +7,8 @@ use anyhow::{Context, Result};
 pub struct Platform {
     /// Its folder in the addon's `bin/`.
     pub name: &'static str,
-    /// Godot's feature tags, which are its key in the `.gdextension`.
-    pub tags: &'static str,
+    /// Godot's feature tags for it, but for the precision.
+    tags: &'static str,
     pub file: &'static str,
     /// The Rust targets that make it.
     pub triples: &'static [&'static str],
@@ -27,7 +27,7 @@ pub const WEB: &str = "wasm32-unknown-emscripten";
 const WINDOWS_X86_64: [&str; 2] = ["x86_64-pc-windows-msvc", "x86_64-pc-windows-gnu"];
 const MACOS: [&str; 2] = ["aarch64-apple-darwin", "x86_64-apple-darwin"];
 
-pub static ALL: [Platform; 12] = [
+pub static ALL: [Platform; 15] = [
     platform("linux-x86_64", "linux.x86_64", "libnoggin.so", &["x86_64-unknown-linux-gnu"]),
     platform("linux-aarch64", "linux.arm64", "libnoggin.so", &["aarch64-unknown-linux-gnu"]),
     platform("windows-x86_64", "windows.x86_64", "noggin.dll", &WINDOWS_X86_64),
@@ -41,6 +41,9 @@ pub static ALL: [Platform; 12] = [
     platform("ios-aarch64", "ios.arm64", "libnoggin.dylib", &["aarch64-apple-ios"]),
     platform("web-wasm32", "web.threads.wasm32", "noggin.wasm", &[WEB]),
     platform("web-wasm32-nothreads", "web.nothreads.wasm32", "noggin.wasm", &[WEB]),
+    platform("linux-x86_64-double", "linux.x86_64", "libnoggin.so", &["x86_64-unknown-linux-gnu"]),
+    platform("windows-x86_64-double", "windows.x86_64", "noggin.dll", &WINDOWS_X86_64),
+    platform("macos-aarch64-double", "macos.arm64", "libnoggin.dylib", &[MACOS[0]]),
 ];
 
 impl Platform {
@@ -61,6 +64,16 @@ impl Platform {
 
     pub fn has_threads(&self) -> bool {
         !self.tags.contains("nothreads")
+    }
+
+    /// Whether it is for a Godot that was built with `precision=double`.
+    pub fn is_double(&self) -> bool {
+        self.name.ends_with("-double")
+    }
+
+    /// In the `.gdextension`. A Godot of the other precision must not load the library.
+    pub fn key(&self) -> String {
+        format!("{}.{}", self.tags, if self.is_double() { "double" } else { "single" })
     }
 
     /// The library's path within the addon.

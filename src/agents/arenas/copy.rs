@@ -79,11 +79,11 @@ impl Arena {
             return;
         }
         let size = window.get_visible_rect().size;
-        let columns = ((shown as f32).sqrt().ceil() as usize).max(1);
-        let cell = Vector2::new((index % columns) as f32, (index / columns) as f32);
+        let columns = ((shown as real).sqrt().ceil() as usize).max(1);
+        let cell = Vector2::new((index % columns) as real, (index / columns) as real);
         frame.set_visible(index < shown);
-        frame.set_scale(Vector2::ONE / columns as f32);
-        frame.set_position(cell * size / columns as f32);
+        frame.set_scale(Vector2::ONE / columns as real);
+        frame.set_position(cell * size / columns as real);
         viewport.set_size(size.to_vector2i());
         frame.reset_size();
     }

@@ -13,6 +13,7 @@ use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use clock::Clock;
+use godot::classes::SceneTreeTimer;
 use godot::classes::{CanvasItem, Engine, InputEvent};
 use godot::prelude::*;
 use parking_lot::Mutex;
@@ -96,7 +97,9 @@ fn end_frame() {
 fn await_end_of_frame() {
     if RUN.lock().is_some()
         && let Some(mut tree) = tree()
-        && let Some(mut timer) = tree.create_timer_ex(0.0).ignore_time_scale(true).done()
+        // Whether it is optional depends on the version of Godot's API.
+        && let Some::<Gd<SceneTreeTimer>>(mut timer) =
+            tree.create_timer_ex(0.0).ignore_time_scale(true).done().into()
     {
         let defer = |_: &[&Variant]| Callable::from_fn("end", |_| end_frame()).call_deferred(&[]);
         timer.connect("timeout", &Callable::from_fn("defer", defer));

@@ -131,7 +131,8 @@ impl SceneSensor for Search {
             seen |= groups;
             undeclared |= if declared.is_none() { *groups } else { 0 };
             let velocity = from_world * (declared.unwrap_or(*followed) - own);
-            let vectors = [*place, velocity].map(|vector| (vector / radius).to_array());
+            let vectors =
+                [*place, velocity].map(|vector| (vector / radius).to_array().map(RealConv::as_f32));
             let flags = (0..self.detected_groups.len()).map(|bit| (groups >> bit & 1) as f32);
             let vectors = vectors.iter().flat_map(|vector| &vector[..self.axes]).copied();
             let (fixed, extras) = row.split_at_mut(row.len() - self.extra_features as usize);

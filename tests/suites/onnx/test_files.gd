@@ -30,7 +30,9 @@ func test_data_files_outside_the_folder_are_refused():
 	var secret = write_data(folder.path_join("../private_notes").simplify_path())
 	for location in ["../private_notes", "..\\private_notes", "a/../../x", "/x", "user://x", "C:x"]:
 		expect_invalid(with_data_at(folder, location), ["own folder"])
-	if DirAccess.open(folder).create_link(secret, "a_link_that_goes") == OK:
+	# Windows may refuse, and Wine reports success without making one.
+	var link = folder.path_join("a_link_that_goes")
+	if DirAccess.open(folder).create_link(secret, link) == OK and FileAccess.file_exists(link):
 		expect_invalid(with_data_at(folder, "a_link_that_goes"), ["link", "own folder"])
 
 

@@ -22,7 +22,8 @@ pub struct Engine {
 
 pub const WINDOWS_EDITOR: Engine = Engine {
     name: "windows-editor",
-    options: "platform=windows target=editor optimize=none opengl3=no use_mingw=yes windows_subsystem=console",
+    options: "platform=windows target=editor optimize=none opengl3=no use_mingw=yes \
+        windows_subsystem=console module_jolt_physics_enabled=yes module_navigation_2d_enabled=yes",
     product: "godot.windows.editor.x86_64.exe",
     variable: "NOGGIN_WINDOWS_GODOT",
 };
