@@ -6,8 +6,11 @@ mod signals;
 #[cfg(windows)]
 mod windows;
 
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
+use godot::classes::ProjectSettings;
 use godot::global::Error as Code;
 use godot::prelude::*;
 use noggin_core::error;
@@ -87,6 +90,19 @@ impl NogginCommandLine {
     #[func]
     fn checkpoint_beside(path: GString) -> GString {
         GString::from(&*checkpoint_beside(Path::new(&path.to_string())).to_string_lossy())
+    }
+
+    /// Returns up to `most` bytes from `start` on, or none, of a file that a run may be writing.
+    /// In the editor on Windows, [FileAccess] cannot open such a file, and locks the writer out.
+    #[func]
+    fn read_beside_writer(path: GString, start: i64, most: i64) -> PackedByteArray {
+        let path = ProjectSettings::singleton().globalize_path(&path).to_string();
+        let mut bytes = Vec::new();
+        _ = File::open(path).and_then(|mut file| {
+            file.seek(SeekFrom::Start(start.max(0) as u64))?;
+            file.take(most.max(0) as u64).read_to_end(&mut bytes)
+        });
+        bytes.into()
     }
 
     /// Returns the class that wrote a `.safetensors` file, or an empty string.

@@ -133,7 +133,8 @@ func _save(item: int, path: String):
 ## What the game itself last wrote down. The file is empty while it is being written.
 func _game() -> Dictionary:
 	var json := JSON.new()
-	if json.parse(FileAccess.get_file_as_string("res://.state")) == OK:
+	var written := NogginCommandLine.read_beside_writer("res://.state", 0, 1 << 16)
+	if json.parse(written.get_string_from_utf8()) == OK:
 		_state = json.data
 	return _state
 

@@ -34,14 +34,8 @@ func test_a_scene_is_trained_stopped_resumed_watched_and_compared():
 	check(saved >= _last("Return", "1_" + title).x, "it saved first")
 
 	_press("Watch")
-	await until(
-		func():
-			return (
-				FileAccess.get_file_as_string("res://watched.txt") == "1.0"
-				if FileAccess.file_exists("res://watched.txt")
-				else false
-			)
-	)
+	var watched := NogginCommandLine.read_beside_writer.bind("res://watched.txt", 0, 9)
+	await until(func(): return watched.call().get_string_from_utf8() == "1.0")
 	_press("Resume")
 	await until(func(): return _last("Return", "1_" + title).x > saved)
 	check(_last("Return", "1_" + title).y > 0.9 and _points("Return", "1_" + title)[0].x <= saved)

@@ -20,8 +20,9 @@ const COPIES := {
 const HOMES := ["HOME", "APPDATA", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"]
 ## Ends an editor whose tests never start.
 const MAX_FRAMES := "50000"
-## The one error that a test asks for.
-const EXPECTED_ERROR := "step() does nothing in the editor"
+## The error that a test asks for, and the warnings of an editor with no renderer and a plain text
+## server, as xtask builds for Windows.
+const EXPECTED := ["step() does nothing in the editor", "<null>_color", "Some locales are not"]
 
 
 func test_the_editor_passes_its_suites_with_a_clean_log():
@@ -48,7 +49,7 @@ func test_the_editor_passes_its_suites_with_a_clean_log():
 		check(result[1].is_empty(), str(result))
 	var trouble := RegEx.create_from_string("ERROR|WARNING|leaked")
 	for index in lines.size():
-		if trouble.search(lines[index]) and EXPECTED_ERROR not in lines[index]:
+		if trouble.search(lines[index]) and not EXPECTED.any(func(it): return it in lines[index]):
 			check(false, "logged: %s" % [lines.slice(index, index + 2)])
 
 

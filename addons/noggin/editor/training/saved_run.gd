@@ -12,6 +12,8 @@ const CHECKPOINT := "policy.checkpoint.safetensors"
 const LOG := "godot.log"
 ## A run that another session of the editor started has ended if it is silent for this long.
 const SILENCE_SECONDS := 60
+## At one time.
+const MOST_BYTES_READ := 1 << 24
 ## Of the log's start, which has the first error.
 const LOG_BYTES_READ := 1 << 16
 ## An error's line, and the first of the game's own scripts in the indented lines after it.
@@ -137,7 +139,7 @@ func read_status() -> void:
 	var is_alive := is_own() and OS.is_process_running(_process_id)
 	var path := path_of(Report.STATUS)
 	var parser := JSON.new()
-	if FileAccess.file_exists(path) and parser.parse(FileAccess.get_file_as_string(path)) == OK:
+	if parser.parse(_read(Report.STATUS).get_string_from_utf8()) == OK:
 		status = parser.data if parser.data is Dictionary else {}
 	if not is_own() and FileAccess.file_exists(path):
 		var silence := Time.get_unix_time_from_system() - FileAccess.get_modified_time(path)
@@ -154,11 +156,7 @@ func read_status() -> void:
 
 ## Adds the lines that are new and whole.
 func read_rows() -> void:
-	var file := FileAccess.open(path_of(Report.ROWS), FileAccess.READ)
-	if file == null or file.get_length() <= _bytes_read:
-		return
-	file.seek(_bytes_read)
-	var bytes := file.get_buffer(file.get_length() - _bytes_read)
+	var bytes := _read(Report.ROWS, _bytes_read)
 	var whole := bytes.slice(0, bytes.rfind(10) + 1)
 	_bytes_read += whole.size()
 	var parser := JSON.new()
@@ -192,6 +190,10 @@ func problem() -> String:
 	return ("%s\nThe first error in %s is %s" % [message, path_of(LOG), first_error]).strip_edges()
 
 
+func _read(file: String, start := 0, most := MOST_BYTES_READ) -> PackedByteArray:
+	return NogginCommandLine.read_beside_writer(path_of(file), start, most)
+
+
 func _prepare_folder() -> bool:
 	DirAccess.make_dir_recursive_absolute(path_of(""))
 	# Godot neither imports nor exports what is under this file.
@@ -216,7 +218,6 @@ func _launch(engine_flags: Array, arguments: Array) -> int:
 
 ## With the line of the game's script that it came from, if the log has that.
 func _first_error() -> String:
-	var file := FileAccess.open(path_of(LOG), FileAccess.READ)
-	var text := file.get_buffer(LOG_BYTES_READ).get_string_from_utf8() if file else ""
+	var text := _read(LOG, 0, LOG_BYTES_READ).get_string_from_utf8()
 	var found := RegEx.create_from_string(ERROR).search(text.replace("\r", ""))
 	return "\n".join(found.strings.slice(1)).strip_edges() if found else ""
