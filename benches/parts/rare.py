@@ -14,7 +14,7 @@ SQUAD_STEPS = 40_000
 def maze(settings: dict[str, float], _worker: object) -> Result:
     options = {"task": "maze", "seeds": SEEDS, "steps": MAZE_STEPS, "settings": settings}
     shares = script.run("teaching/rare.gd", **options)
-    count = sum(share >= 0.9 if settings else share < 0.1 for share in shares)
+    count = sum(share >= 0.9 for share in shares)
     figures = {f"seed {seed}": share for seed, share in zip(SEEDS, shares, strict=True)}
     return Result([count, count], 4, figures, unit="won")
 
@@ -40,6 +40,6 @@ def squad(by_hand: str, _worker: object) -> Result:
 def cases() -> Iterator[tuple[str, Callable[[object], Result]]]:
     yield "maze curiosity", partial(maze, {"curiosity": 0.1})
     yield "maze imitation", partial(maze, {"imitation": 0.1})
-    yield "maze unsolved without", partial(maze, {})
+    yield "maze defaults", partial(maze, {})
     yield "squad beside paying survivors", partial(squad, "SURVIVORS")
     yield "squad beside paying all", partial(squad, "EVERYONE")

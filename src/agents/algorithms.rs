@@ -50,6 +50,9 @@ algorithm_class! {
         /// Adam's step size.
         #[export(range = (0.0, 0.01, 0.000001, or_greater))]
         learning_rate: f64,
+        /// Whether the step size falls over the second half of [member PolicyTrainer.total_steps],
+        /// so that the policy settles.
+        anneal_lr: bool,
         /// The decisions per agent from one update to the next. 0 shares 2048 among the agents,
         /// with at least 16 each.
         n_steps: i64,
@@ -78,7 +81,7 @@ algorithm_class! {
         /// The sizes of the hidden layers, of the actor and of the critic.
         #[export]
         net_arch: PackedInt32Array in network,
-        /// The hidden layers' activation, named as for [method Sequential.mlp].
+        /// The activation of the actor's hidden layers, named as for [method Sequential.mlp].
         activation_fn: GString in network,
         /// The logarithm of the spread of continuous actions at first.
         log_std_init: f64,
@@ -134,6 +137,9 @@ algorithm_class! {
         /// Adam's step size.
         #[export(range = (0.0, 0.01, 0.000001, or_greater))]
         learning_rate: f64,
+        /// Whether the step size falls over the second half of [member PolicyTrainer.total_steps],
+        /// so that the policy settles.
+        anneal_lr: bool,
         /// The latest decisions that are kept to learn from.
         buffer_size: i64 in schedule,
         /// The decisions before the first update. A new policy takes them at random, and then ever
@@ -184,6 +190,9 @@ algorithm_class! {
         /// Adam's step size.
         #[export(range = (0.0, 0.01, 0.000001, or_greater))]
         learning_rate: f64,
+        /// Whether the step size falls over the second half of [member PolicyTrainer.total_steps],
+        /// so that the policy settles.
+        anneal_lr: bool,
         /// The latest decisions that are kept to learn from.
         buffer_size: i64 in schedule,
         /// The decisions before the first update. A new policy takes them at random.
@@ -199,7 +208,8 @@ algorithm_class! {
         /// The decisions per agent from one update to the next. 0 is 8, or 1 if
         /// [member gradient_steps] is above 0.
         train_freq: i64 in schedule,
-        /// The gradient steps in one update. -1 is one per decision, and 0 one per four.
+        /// The gradient steps in one update. -1 is one per decision. 0 is one per two decisions with
+        /// up to 8 agents, and falls to one per four with 16 or more.
         gradient_steps: i64 in schedule,
         /// The decisions, summed over agents, between moves of the target network.
         target_update_interval: i64,

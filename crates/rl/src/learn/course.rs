@@ -8,8 +8,10 @@ use noggin_core::formats::Archive;
 use noggin_core::slices::Work;
 use noggin_core::{Device, ErrorKind, Result, ensure, error};
 use parking_lot::Mutex;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::annealing::Stretch;
 use super::placing::device_for;
 use super::{Clock, Coach, Learner, Metrics, Reader, Saved, Settings};
 use crate::experience::{Credit, Experience, Side};
@@ -43,6 +45,8 @@ pub trait Recipe: Any {
 /// What an update ends with.
 pub struct Learned {
     pub policy: Policy,
+    /// See `Learner::explorer`.
+    pub explorer: Option<Policy>,
     pub metrics: Metrics,
 }
 
@@ -79,20 +83,33 @@ struct Running<S: Settings> {
     learner: Arc<Mutex<Option<S::Learner>>>,
     /// What the learner's device was chosen by.
     placed_by: Choice,
+    stretch: Stretch,
 }
 
 impl<S: Settings> Running<S> {
     fn boxed(
         settings: &Shared<S>,
         (coach, learner): (S::Coach, S::Learner),
+        stretch: Stretch,
     ) -> Result<(Box<dyn Course>, Policy)> {
         let policy = learner.policy().duplicate()?;
         let learner = Arc::new(Some(learner).into());
         Ok((
-            Box::new(Self { settings: settings.clone(), coach, learner, placed_by: Choice::Cpu }),
+            Box::new(Self {
+                settings: settings.clone(),
+                coach,
+                learner,
+                placed_by: Choice::Cpu,
+                stretch,
+            }),
             policy,
         ))
     }
+}
+
+fn copy_on_cpu(policy: &Policy) -> Result<Policy> {
+    let mut copy = policy.duplicate()?;
+    copy.move_to(&Device::Cpu).map(|()| copy)
 }
 
 fn lost_learner() -> noggin_core::Error {
@@ -116,7 +133,7 @@ impl<S: Settings> Recipe for Shared<S> {
 
     fn start(&self, task: &Task, from: Option<&Policy>) -> Result<(Box<dyn Course>, Policy)> {
         let halves = self.lock().start(task, from)?;
-        Running::boxed(self, halves)
+        Running::boxed(self, halves, Stretch::default())
     }
 
     fn resume(
@@ -140,7 +157,11 @@ impl<S: Settings> Recipe for Shared<S> {
         (coach.load(archive, state, policy).and_then(|()| learner.load(archive, state)))
             .map_err(|error| error.with_kind(ErrorKind::FileCorrupt))?;
         *self.lock() = settings;
-        Running::boxed(self, (coach, learner))
+        Running::boxed(
+            self,
+            (coach, learner),
+            Stretch::deserialize(&state["stretch"]).unwrap_or_default(),
+        )
     }
 }
 
@@ -202,7 +223,8 @@ impl<S: Settings> Course for Running<S> {
         clock: &Clock,
         device: Choice,
     ) -> Result<Option<Work<Learned>>> {
-        let (settings, home) = (self.settings.lock().clone(), self.learner.clone());
+        let (mut settings, home) = (self.settings.lock().clone(), self.learner.clone());
+        settings.anneal(self.stretch.share(clock));
         let batch_size = S::Learner::batch_size(&settings);
         ensure!(
             batch_size.is_some() || !matches!(device, Choice::Gpu(_)),
@@ -223,8 +245,8 @@ impl<S: Settings> Course for Running<S> {
                     learner.move_to(&device_for(device, learner.policy(), &sample, size)?)?;
                 }
                 let metrics = learner.learn(lesson, &settings).await?;
-                let mut policy = learner.policy().duplicate()?;
-                policy.move_to(&Device::Cpu).map(|()| Learned { metrics, policy })
+                let explorer = learner.explorer().as_ref().map(copy_on_cpu).transpose()?;
+                copy_on_cpu(learner.policy()).map(|policy| Learned { policy, explorer, metrics })
             };
             let learned = learned.await;
             *home.lock() = Some(learner);
@@ -234,9 +256,9 @@ impl<S: Settings> Course for Running<S> {
 
     fn save(&self) -> Result<Saved> {
         let learner = self.learner.lock().as_ref().ok_or_else(lost_learner)?.save()?;
-        let halves = [self.coach.save()?, learner];
+        let (halves, stretch) = ([self.coach.save()?, learner], self.stretch);
         Ok(Arc::new(move |archive| {
-            let mut state = serde_json::Map::new();
+            let mut state = serde_json::Map::from_iter([("stretch".into(), json!(stretch))]);
             for half in &halves {
                 state.extend(half(archive)?.as_object().cloned().unwrap_or_default());
             }

@@ -27,6 +27,7 @@ const AVERAGED_STEPS: f64 = 100.0;
 pub struct DqnSettings {
     pub schedule: Schedule,
     pub learning_rate: f64,
+    pub anneal_lr: bool,
     pub tau: f64,
     pub gamma: f64,
     pub target_update_interval: usize,
@@ -48,6 +49,7 @@ impl Default for DqnSettings {
                 gradient_steps: 0,
             },
             learning_rate: 1e-3,
+            anneal_lr: true,
             tau: 1.0,
             gamma: 0.99,
             target_update_interval: 100,
@@ -80,6 +82,10 @@ impl Settings for DqnSettings {
         &mut self.network
     }
 
+    fn anneal(&mut self, share: f64) {
+        self.learning_rate *= if self.anneal_lr { share } else { 1.0 };
+    }
+
     fn start(&self, task: &Task, from: Option<&Policy>) -> Result<(Explorer, Replaying<Dqn>)> {
         let networks = Dqn::new(self, task, from)?;
         Ok((Explorer::new(from.is_none()), Replaying::new(networks, from.is_some())))
@@ -88,7 +94,7 @@ impl Settings for DqnSettings {
 
 impl OffPolicy for DqnSettings {
     const TEMPERATURE: f32 = 0.0;
-    const LOOKAHEAD: usize = 5;
+    const LOOKAHEAD: usize = 3;
     const REWARD_SIZE: f64 = 0.1;
 
     fn schedule(&self) -> Schedule {
@@ -99,8 +105,8 @@ impl OffPolicy for DqnSettings {
         self.gamma
     }
 
-    fn usual_replay_ratio(_agents: usize) -> f64 {
-        0.25
+    fn usual_replay_ratio(agents: usize) -> f64 {
+        (4.0 / agents as f64).clamp(0.25, 0.5)
     }
 
     fn blindness(&self) -> Blindness {
@@ -115,8 +121,8 @@ impl OffPolicy for DqnSettings {
 }
 
 pub struct Dqn {
-    /// A running average of `online`, whose best action flips from step to step. Its values are in
-    /// the game's rewards, and those of the other two networks in the critics' unit.
+    /// A running average of `online`, which plays more steadily. Its values are in the game's
+    /// rewards, and those of the other two networks in the critics' unit.
     policy: Policy,
     online: QNetwork,
     target: QNetwork,
@@ -250,6 +256,15 @@ impl Networks<DqnSettings> for Dqn {
 
     fn policy_mut(&mut self) -> &mut Policy {
         &mut self.policy
+    }
+
+    /// The trained network. Its best action flips from step to step, which finds much that an
+    /// average would not (Schaul et al. 2022, arXiv:2206.00730).
+    fn explorer(&self) -> Option<Policy> {
+        let actor = Actor::Network(Network { body: self.online.body.clone(), head: Head::Greedy });
+        let mut explorer = Policy { actor, ..self.policy.clone() };
+        explorer.trunk.encoders.clone_from(&self.online.encoders);
+        Some(explorer)
     }
 
     fn others(&self) -> Vec<&Module> {

@@ -1,5 +1,6 @@
 //! The algorithms. Each is its `Settings`, a `Coach` and a `Learner`.
 
+mod annealing;
 pub mod cloning;
 mod course;
 pub mod dqn;
@@ -69,6 +70,9 @@ pub trait Settings: Clone + Default + Serialize + DeserializeOwned + Send + Sync
 
     fn network(&mut self) -> &mut NetworkSettings;
 
+    /// Multiplies the learning rate of one update, if that is to fall.
+    fn anneal(&mut self, _share: f64) {}
+
     /// `from` fits the task.
     fn start(&self, task: &Task, from: Option<&Policy>) -> Result<(Self::Coach, Self::Learner)>;
 }
@@ -136,6 +140,11 @@ pub trait Learner<S: Settings>: Send + 'static {
 
     /// Nobody else shares its weights.
     fn policy(&self) -> &Policy;
+
+    /// What agents play while they collect, if that is not the policy.
+    fn explorer(&self) -> Option<Policy> {
+        None
+    }
 
     /// The decisions in one gradient step. One that takes no such steps cannot use a GPU.
     fn batch_size(_settings: &S) -> Option<usize> {

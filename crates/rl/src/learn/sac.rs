@@ -32,6 +32,7 @@ const TEMPERATURES: (f64, f64) = (1e-4, 1e3);
 pub struct SacSettings {
     pub schedule: Schedule,
     pub learning_rate: f64,
+    pub anneal_lr: bool,
     pub tau: f64,
     pub gamma: f64,
     pub ent_coef: f64,
@@ -50,6 +51,7 @@ impl Default for SacSettings {
                 gradient_steps: 0,
             },
             learning_rate: 1e-3,
+            anneal_lr: true,
             tau: 0.005,
             gamma: 0.99,
             ent_coef: 0.0,
@@ -76,6 +78,10 @@ impl Settings for SacSettings {
 
     fn network(&mut self) -> &mut NetworkSettings {
         &mut self.network
+    }
+
+    fn anneal(&mut self, share: f64) {
+        self.learning_rate *= if self.anneal_lr { share } else { 1.0 };
     }
 
     fn start(&self, task: &Task, from: Option<&Policy>) -> Result<(Explorer, Replaying<Sac>)> {

@@ -137,7 +137,7 @@ impl Remarks {
             Topic::Rewards if metrics.iter().any(|(name, _)| ["curiosity", "imitation"].contains(name)) => None,
             Topic::Rewards => Some(match self.rewards.first? {
                 0.0 => format!(
-                    "no reward has come in {decisions} decisions, so there is nothing to learn from yet; reward progress too, start with an easier lesson, or set PPO.curiosity"
+                    "no reward has come in {decisions} decisions, so there is nothing to learn from yet; reward progress too, or start with an easier lesson"
                 ),
                 reward => format!(
                     "each of {decisions} decisions has earned {}, whatever the agent did, so there is nothing to learn from yet; reward progress too, or make the goal easier to reach",

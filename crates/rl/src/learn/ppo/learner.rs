@@ -20,17 +20,18 @@ use super::bonus::Bonus;
 use super::coach::Lesson;
 use super::groups::GroupCritic;
 use super::rescaling::{compensate, keep_values, widened};
-use super::rollout::{Rollout, mean_and_variance};
+use super::rollout::{Rollout, SLICE, mean_and_variance, tells_better_from_worse};
 use crate::experience::{Credit, Experience, rows_in};
 use crate::learn::optimizing::{adam, column, descend, predicted, prefixed, tensors_under};
 use crate::learn::{Learner, Metrics, Saved};
 use crate::policy::{Likelihood, orthogonalized};
-use crate::{Chance, Critics, Moments, Policy, Task};
+use crate::{Chance, Critics, Moments, NetworkSettings, Policy, Task};
 
 /// The decisions that a new critic learns from before it may judge a trained actor.
 const WARM_UP: usize = 4000;
-/// The rows in one slice of a pass that takes no gradient.
-const SLICE: usize = 256;
+/// After this many, the advantages are worked out again with what the critic has learned
+/// (Andrychowicz et al. 2021, arXiv:2006.05990).
+const EPOCHS_PER_ESTIMATE: usize = 4;
 /// The most that a decision counts for having been less likely when it was made.
 const MOST_IMPORTANCE: f32 = 2.0;
 
@@ -41,9 +42,14 @@ pub struct Ppo {
     optimizer: Optimizer,
     /// Decisions left to learn from before the actor moves.
     warm_up: usize,
+    /// Whether the game's rewards have told better from worse. Until then its advantages are the
+    /// critic's noise, which would teach the actor habits that keep it from ever finding a reward.
+    has_game_paid: bool,
+    /// Whether the run began without a trained policy.
+    is_new: bool,
     /// From the first update that has a group.
     groups: Option<GroupCritic>,
-    /// From the first update with curiosity or imitation.
+    /// From the first update that has one.
     bonus: Option<Bonus>,
     generator: Generator,
 }
@@ -60,7 +66,9 @@ impl Ppo {
         };
         let is_unjudged = policy.critics.models.is_empty();
         if is_unjudged {
-            let critic = settings.network.mlp(policy.trunk.feature_count(), 1)?;
+            let network =
+                NetworkSettings { activation_fn: "relu".into(), ..settings.network.clone() };
+            let critic = network.mlp(policy.trunk.feature_count(), 1)?;
             let models = vec![orthogonalized(critic, 1.0)?];
             policy.critics = Critics { models, returns: Some(Moments::new(1)) };
         }
@@ -73,6 +81,8 @@ impl Ppo {
             optimizer: adam(parameters.concat(), 1e-5)?,
             policy,
             warm_up: if from.is_some() && is_unjudged { WARM_UP } else { 0 },
+            has_game_paid: false,
+            is_new: from.is_none(),
             groups: None,
             bonus: None,
             generator: random::fork(),
@@ -85,24 +95,34 @@ impl Ppo {
         (&models[0], returns.as_ref().expect("a Gaussian actor's critic has a scale"))
     }
 
-    /// Values every row, estimates advantages, and brings the critic's scale up to date.
+    /// Each row's, in the game's rewards.
+    async fn values(&self, experience: &Experience) -> Result<Vec<f64>> {
+        let ((critic, scale), count) = (self.critic(), experience.row_count());
+        let mut values = Vec::with_capacity(count);
+        for first in (0..count).step_by(SLICE) {
+            let rows = Vec::from_iter((first..count.min(first + SLICE)).map(|row| row..row + 1));
+            let features = no_grad(|| self.policy.trunk.unroll(experience, &rows))?;
+            let scaled = predicted(critic, &features)?.flat::<f32>()?;
+            let unscale = |scaled: &f32| f64::from(*scaled) * scale.std(0) + scale.mean[0];
+            values.extend(scaled.values::<f32>().iter().map(unscale));
+            pause().await;
+        }
+        Ok(values)
+    }
+
+    /// Estimates advantages, and brings the critic's scale up to date.
     pub(in crate::learn) async fn assess(
         &mut self,
         experience: Experience,
         settings: &PpoSettings,
     ) -> Result<Rollout> {
+        self.has_game_paid = self.has_game_paid || tells_better_from_worse(&experience);
         let ((critic, scale), trunk) = (self.critic(), &self.policy.trunk);
-        let mut values = vec![0.0; experience.row_count()];
         // An untrained critic's guesses could drown small rewards, and would set the scale.
-        let is_guessing = settings.normalize_rewards && scale.count == 0;
-        for (index, values) in values.chunks_mut(SLICE).enumerate().filter(|_| !is_guessing) {
-            let rows: Vec<_> = (index * SLICE..).take(values.len()).map(|at| at..at + 1).collect();
-            let scaled = predicted(critic, &no_grad(|| trunk.unroll(&experience, &rows))?)?;
-            for (value, scaled) in values.iter_mut().zip(scaled.flat::<f32>()?.values::<f32>()) {
-                *value = f64::from(*scaled) * scale.std(0) + scale.mean[0];
-            }
-            pause().await;
-        }
+        let values = match settings.normalize_rewards && scale.count == 0 {
+            true => vec![0.0; experience.row_count()],
+            false => self.values(&experience).await?,
+        };
         let rollout = Rollout::new(experience, &values, trunk.memory.is_some(), settings)?;
         if settings.normalize_rewards {
             let returns = rollout.runs.iter().flat_map(|run| &rollout.returns[run.clone()]);
@@ -135,9 +155,9 @@ impl Ppo {
         settings: &PpoSettings,
     ) -> Result<Metrics> {
         let unit = self.critic().1.std(0).max(self.groups.as_ref().map_or(0.0, GroupCritic::unit));
+        let unit = self.has_game_paid.then_some(unit);
         let Self { bonus, policy, generator, .. } = self;
         let bonus = match bonus {
-            _ if settings.curiosity + settings.imitation == 0.0 => return Ok(Metrics::new()),
             Some(bonus) => bonus,
             none => {
                 none.insert(random::using(Generator::from_rng(generator), || Bonus::new(policy))?)
@@ -203,7 +223,10 @@ impl Ppo {
         // Equal minibatches, since a last one of a few rows would take a full step on their noise.
         let batches = (decisions / settings.batch_size).clamp(1, runs);
         let (mut sums, mut rows) = ([0.0; FIGURES.len()], 0.0);
-        'epochs: for _ in 0..settings.n_epochs {
+        'epochs: for epoch in 0..settings.n_epochs {
+            if epoch > 0 && epoch % EPOCHS_PER_ESTIMATE == 0 {
+                rollout.estimate(&self.values(&rollout.experience).await?, settings)?;
+            }
             rollout.runs.shuffle(&mut self.generator);
             for batch in 0..batches {
                 let runs = &rollout.runs[batch * runs / batches..(batch + 1) * runs / batches];
@@ -275,14 +298,15 @@ impl Ppo {
         rows: &[usize],
         settings: &PpoSettings,
     ) -> Result<Minibatch> {
-        let Rollout { advantages, returns, anchors, importances, .. } = rollout;
+        let Rollout { advantages, credits, returns, anchors, importances, .. } = rollout;
+        let whole = |row: usize| f32::from(self.has_game_paid) * advantages[row] + credits[row];
         let (mean, variance) = match settings.normalize_advantage && rows.len() > 1 {
-            true => mean_and_variance(rows.iter().map(|row| advantages[*row])),
+            true => mean_and_variance(rows.iter().map(|row| whole(*row))),
             false => (0.0, 1.0),
         };
         let (spread, scale) = (variance.sqrt() + 1e-8, self.critic().1);
         let advantage =
-            |&row: &usize| importances[row] * ((f64::from(advantages[row]) - mean) / spread) as f32;
+            |&row: &usize| importances[row] * ((f64::from(whole(row)) - mean) / spread) as f32;
         let (centre, unit) = (scale.mean[0], scale.std(0));
         let target = |row: &usize| ((f64::from(returns[*row]) - centre) / unit) as f32;
         let device = &self.policy.trunk.device;
@@ -328,7 +352,14 @@ impl Learner<PpoSettings> for Ppo {
         let mut rollout = self.assess(lesson.experience, settings).await?;
         let of_groups = self.credit_groups(&mut rollout, settings).await?;
         self.anchor(&mut rollout).await?;
-        let of_bonus = self.add_bonus(&mut rollout, lesson.recordings.as_deref(), settings).await?;
+        let mut of_bonus = Metrics::new();
+        if settings.curiosity + settings.imitation > 0.0 {
+            of_bonus = self.add_bonus(&mut rollout, lesson.recordings.as_deref(), settings).await?;
+        } else if self.is_new && !self.has_game_paid {
+            // With nothing else to go by, it seeks what it has not seen.
+            let curious = PpoSettings { curiosity: 1.0, ..settings.clone() };
+            self.add_bonus(&mut rollout, None, &curious).await?;
+        }
         let mut metrics = self.optimize(rollout, settings).await?;
         self.policy.when_stuck = Some(Chance::new(1.0, 0.0));
         metrics.extend([of_groups, of_bonus].concat());
@@ -337,18 +368,22 @@ impl Learner<PpoSettings> for Ppo {
     }
 
     fn save(&self) -> Result<Saved> {
-        let (optimizer, warm_up) = (self.optimizer.state_dict()?, self.warm_up);
+        let (optimizer, Self { warm_up, has_game_paid, is_new, .. }) =
+            (self.optimizer.state_dict()?, self);
+        let state = json!({"warm_up": warm_up, "has_game_paid": has_game_paid, "is_new": is_new});
         let groups = self.groups.as_ref().map(GroupCritic::tensors).transpose()?;
         let bonus = self.bonus.as_ref().map(Bonus::tensors).transpose()?;
         Ok(Arc::new(move |archive| {
             archive.tensors.extend(groups.iter().chain(&bonus).flatten().cloned());
             archive.tensors.extend(prefixed("optimizer.", optimizer.clone()));
-            Ok(json!({"warm_up": warm_up}))
+            Ok(state.clone())
         }))
     }
 
     fn load(&mut self, archive: &mut Archive, state: &Value) -> Result<()> {
         self.warm_up = state["warm_up"].as_u64().unwrap_or(0) as usize;
+        self.has_game_paid = state["has_game_paid"] != false;
+        self.is_new = state["is_new"] == true;
         self.groups = GroupCritic::load(archive, &self.policy)?;
         self.bonus = Bonus::load(archive, &self.policy)?;
         self.optimizer.load_state_dict(&tensors_under(archive, "optimizer."))

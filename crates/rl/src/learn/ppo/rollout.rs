@@ -1,5 +1,6 @@
 //! An update's experience, with what PPO works out about each decision before its first step.
 
+use std::iter::zip;
 use std::ops::Range;
 
 use noggin_core::{Result, ensure};
@@ -8,10 +9,16 @@ use super::PpoSettings;
 use super::bonus::Guide;
 use crate::experience::Experience;
 
+/// The rows in one slice of a pass that takes no gradient.
+pub const SLICE: usize = 256;
+
 /// Each list has an entry for each row of the experience.
 pub struct Rollout {
     pub experience: Experience,
+    /// By the agent's own rewards.
     pub advantages: Vec<f32>,
+    /// What groups, curiosity and imitation add to those.
+    pub credits: Vec<f32>,
     pub returns: Vec<f32>,
     /// The log-probabilities that the policy is kept near to.
     pub anchors: Vec<f32>,
@@ -43,44 +50,79 @@ pub fn mean_and_variance(values: impl Iterator<Item = f32> + Clone) -> (f64, f64
     (mean, values.map(|value| (f64::from(value) - mean).powi(2)).sum::<f64>() / count)
 }
 
+/// Each row's advantage (eqs. 11 and 12). `after` gives the value that follows a trajectory's rows.
+pub fn advantages_of(
+    experience: &Experience,
+    reward: impl Fn(usize) -> f64,
+    values: &[f64],
+    after: impl Fn(&Range<usize>) -> f64,
+    &PpoSettings { gamma, gae_lambda, .. }: &PpoSettings,
+) -> Vec<f64> {
+    let mut advantages = vec![0.0; values.len()];
+    for rows in experience.trajectories() {
+        let (mut next, mut advantage) = (after(&rows), 0.0);
+        for row in rows.rev() {
+            advantage = reward(row) + gamma * next - values[row] + gamma * gae_lambda * advantage;
+            (advantages[row], next) = (advantage, values[row]);
+        }
+    }
+    advantages
+}
+
+/// Whether any way to play has earned more than another. With the same reward for each decision,
+/// that takes an ending.
+pub fn tells_better_from_worse(experience: &Experience) -> bool {
+    let mut decisions = experience.trajectories().flatten().peekable();
+    let usual = decisions.peek().map_or(0.0, |row| experience.row(*row).reward());
+    let differs = |row: usize| {
+        experience.row(row).reward() != usual
+            || (usual != 0.0 && experience.row(row + 1).is_terminal())
+    };
+    decisions.any(differs) || experience.ties.iter().any(|(_, tie)| tie.total != 0.0)
+}
+
 impl Rollout {
-    /// Estimates advantages from each row's value (eqs. 11 and 12).
     pub fn new(
         experience: Experience,
         values: &[f64],
         has_memory: bool,
         settings: &PpoSettings,
     ) -> Result<Self> {
-        let (gamma, decay) = (settings.gamma, settings.gamma * settings.gae_lambda);
-        let (mut advantages, mut returns) = (vec![0.0; values.len()], vec![0.0; values.len()]);
-        let runs = runs_of(&experience, has_memory, settings);
-        for Range { start, end } in experience.trajectories() {
-            let mut next = if experience.row(end).is_terminal() { 0.0 } else { values[end] };
-            let mut advantage = 0.0;
-            for row in (start..end).rev() {
-                let delta = f64::from(experience.row(row).reward()) + gamma * next - values[row];
-                (advantage, next) = (delta + decay * advantage, values[row]);
-                (advantages[row], returns[row]) = (advantage as f32, (advantage + next) as f32);
-            }
-        }
-        ensure!(
-            returns.iter().all(|sum| sum.is_finite()),
-            "the rewards are too large to add up; scale them down"
-        );
+        let count = values.len();
+        let mut rollout = Self {
+            advantages: vec![0.0; count],
+            credits: vec![0.0; count],
+            returns: vec![0.0; count],
+            anchors: experience.rows(0..count).map(|row| row.log_probability()).collect(),
+            importances: vec![1.0; count],
+            runs: runs_of(&experience, has_memory, settings),
+            experience,
+            explained_variance: 0.0,
+            guide: None,
+        };
+        rollout.estimate(values, settings)?;
+        let Self { runs, advantages, returns, .. } = &rollout;
         let variance =
             |of: &[f32]| mean_and_variance(runs.iter().flat_map(|run| &of[run.clone()]).copied()).1;
-        let explained_variance = 1.0 - variance(&advantages) / variance(&returns);
-        let anchors = experience.rows(0..values.len()).map(|row| row.log_probability()).collect();
-        let importances = vec![1.0; values.len()];
-        Ok(Self {
-            experience,
-            advantages,
-            returns,
-            anchors,
-            importances,
-            runs,
-            explained_variance,
-            guide: None,
-        })
+        rollout.explained_variance = 1.0 - variance(advantages) / variance(returns);
+        Ok(rollout)
+    }
+
+    /// Works out the advantages and the returns from each row's value.
+    pub fn estimate(&mut self, values: &[f64], settings: &PpoSettings) -> Result<()> {
+        let experience = &self.experience;
+        let reward = |row| f64::from(experience.row(row).reward());
+        let after = |&Range { end, .. }: &Range<usize>| match experience.row(end).is_terminal() {
+            true => 0.0,
+            false => values[end],
+        };
+        let advantages = advantages_of(experience, reward, values, after, settings);
+        self.returns = zip(&advantages, values).map(|(own, value)| (own + value) as f32).collect();
+        self.advantages = advantages.into_iter().map(|own| own as f32).collect();
+        ensure!(
+            self.returns.iter().all(|sum| sum.is_finite()),
+            "the rewards are too large to add up; scale them down"
+        );
+        Ok(())
     }
 }

@@ -13,6 +13,7 @@ use crate::{NetworkSettings, Policy, Task};
 #[serde(default)]
 pub struct PpoSettings {
     pub learning_rate: f64,
+    pub anneal_lr: bool,
     pub n_steps: usize,
     pub batch_size: usize,
     pub n_epochs: usize,
@@ -38,12 +39,13 @@ pub struct PpoSettings {
 impl Default for PpoSettings {
     fn default() -> Self {
         Self {
-            learning_rate: 6e-4,
+            learning_rate: 1e-3,
+            anneal_lr: true,
             n_steps: 0,
             batch_size: 64,
             n_epochs: 10,
-            gamma: 0.99,
-            gae_lambda: 0.95,
+            gamma: 0.995,
+            gae_lambda: 0.92,
             clip_range: 0.2,
             normalize_advantage: true,
             ent_coef: 0.0,
@@ -92,6 +94,10 @@ impl Settings for PpoSettings {
 
     fn network(&mut self) -> &mut NetworkSettings {
         &mut self.network
+    }
+
+    fn anneal(&mut self, share: f64) {
+        self.learning_rate *= if self.anneal_lr { share } else { 1.0 };
     }
 
     fn start(&self, task: &Task, from: Option<&Policy>) -> Result<(PpoCoach, Ppo)> {

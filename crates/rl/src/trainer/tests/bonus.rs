@@ -15,20 +15,32 @@ fn with(curiosity: f64, imitation: f64) -> Arc<Mutex<PpoSettings>> {
 }
 
 #[test]
-fn either_bonus_solves_a_maze_that_is_not_solved_without() {
+fn a_maze_that_chance_does_not_solve_is_solved_with_either_bonus_and_by_default() {
     for (curiosity, imitation, steps) in
-        [(0.1, 0.0, 200_000), (0.0, 0.1, 100_000), (0.0, 0.0, 50_000)]
+        [(0.1, 0.0, 200_000), (0.0, 0.1, 100_000), (0.0, 0.0, 200_000)]
     {
         let (remarks, score) = seeded(1, || {
             let mut maze = Maze::new();
             let mut trainer = started(&maze, &with(curiosity, imitation)).unwrap();
             (maze.train(&mut trainer, steps), maze.score(trainer.policy()))
         });
-        match curiosity + imitation > 0.0 {
-            true => assert!(score > 0.9 && remarks.is_empty(), "{curiosity}: {score} {remarks:?}"),
-            false => assert!(score == 0.0 && remarks[0].starts_with("no reward has come")),
-        }
+        assert!(score > 0.9, "{curiosity} {imitation}: {score}");
+        assert!(curiosity + imitation == 0.0 || remarks.is_empty(), "{remarks:?}");
     }
+}
+
+#[test]
+fn a_trained_policy_stays_as_it_is_while_no_reward_comes() {
+    let (mut maze, recipe) = (Maze::new(), with(0.0, 0.0));
+    recipe.lock().network.normalize_observations = false;
+    let policy = seeded(1, || started(&maze, &recipe)).unwrap().policy().clone();
+    let mut trainer = seeded(1, || Trainer::start(&recipe, &maze.task(), Some(&policy))).unwrap();
+    assert!(maze.train(&mut trainer, 50_000)[0].starts_with("no reward has come"));
+    let weights = |policy: &Policy| {
+        let all = policy.network().unwrap().parameters().unwrap();
+        Vec::from_iter(all.iter().map(|it| it.value().to_vec::<f32>().unwrap()))
+    };
+    assert_eq!(weights(trainer.policy()), weights(&policy));
 }
 
 #[test]
@@ -40,7 +52,7 @@ fn a_checkpoint_holds_the_bonus_and_the_return_is_the_games_own() {
     assert_eq!(figure(&trainer, "mean_return"), 0.0);
     assert!(figure(&trainer, "curiosity") > 0.0 && figure(&trainer, "imitation") > 0.0);
     let bytes = bytes_of(&trainer);
-    assert!(Archive::from_bytes(&bytes).unwrap().tensors.contains_key("bonus.paid"));
+    assert!(Archive::from_bytes(&bytes).unwrap().tensors.contains_key("bonus.returns.mean"));
     assert!(bytes_of(&resumed(&with(0.0, 0.0), &bytes)) == bytes);
 }
 

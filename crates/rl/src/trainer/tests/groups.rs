@@ -69,11 +69,10 @@ fn the_critic_credits_a_member_that_is_gone_also_across_updates() {
             let experience = trainer.collector.take();
             let values = vec![0.0; experience.row_count()];
             let mut rollout = Rollout::new(experience, &values, false, &settings).unwrap();
-            rollout.advantages.fill(0.0);
             let credit = critic.credit(&mut rollout, &policy, &settings, &mut generator);
             noggin_core::slices::at_once(credit).unwrap();
             critic.forget_values();
-            found.extend(rollout.runs.iter().map(|run| rollout.advantages[run.start]));
+            found.extend(rollout.runs.iter().map(|run| rollout.credits[run.start]));
         };
         one_leaves(&mut trainer, |trainer| {
             if is_cut && trainer.steps() == 4 {

@@ -71,7 +71,7 @@ fn the_checkpoint_s_settings_are_taken_only_if_asked_and_only_if_it_loads() {
     let mut damaged = archive();
     damaged.tensors.remove("optimizer.learning_rate");
     assert!(Trainer::resume(&own, &mut damaged, true).is_err());
-    assert_eq!(own.lock().gamma, 0.99);
+    assert_eq!(own.lock().gamma, 0.995);
     Trainer::resume(&own, &mut archive(), true).unwrap();
     let own = own.lock();
     assert_eq!((own.gamma, &own.network.net_arch[..]), (0.5, &[16][..]));

@@ -6,6 +6,8 @@
 mod curiosity;
 mod imitation;
 
+use std::ops::Range;
+
 use curiosity::Curiosity;
 pub use imitation::Guide;
 use imitation::Imitation;
@@ -20,7 +22,7 @@ use rand::seq::{IndexedRandom, SliceRandom};
 
 use super::PpoSettings;
 use super::rescaling::{keep_values, widened};
-use super::rollout::{Rollout, mean_and_variance, runs_of};
+use super::rollout::{Rollout, SLICE, advantages_of, mean_and_variance, runs_of};
 use crate::experience::Experience;
 use crate::learn::Metrics;
 use crate::learn::optimizing::{adam, column, descend, predicted, prefixed, tensors_under};
@@ -28,8 +30,6 @@ use crate::policy::{encode, encoders};
 use crate::{Moments, Policy};
 
 const PREFIX: &str = "bonus.";
-/// The rows in one slice of a pass that takes no gradient.
-const SLICE: usize = 256;
 const EPOCHS: usize = 3;
 const BATCH: usize = 128;
 const LEARNING_RATE: f64 = 2e-3;
@@ -72,8 +72,6 @@ pub struct Bonus {
     fitter: Fitter,
     /// The returns in whose standard deviations the critic counts.
     scale: Moments,
-    /// Whether the game's rewards have told better from worse.
-    has_game_paid: bool,
 }
 
 impl Bonus {
@@ -86,23 +84,15 @@ impl Bonus {
         let networks = Module::sequence(own.into_iter().chain(&encoders).cloned().collect())?;
         let optimizer = adam(networks.parameters()?, 1e-8)?;
         let (fitter, scale) = (Fitter { optimizer, generator: random::fork() }, Moments::new(1));
-        Ok(Self {
-            encoders,
-            curiosity,
-            imitation,
-            critic,
-            networks,
-            fitter,
-            scale,
-            has_game_paid: false,
-        })
+        Ok(Self { encoders, curiosity, imitation, critic, networks, fitter, scale })
     }
 
-    /// Adds to the advantages. A weight of 1 makes a bonus's returns vary by `unit`.
+    /// Adds to the advantages. A weight of 1 makes a bonus's returns vary by `unit`, which is `None`
+    /// until the game's rewards have told better from worse.
     pub async fn add_to(
         &mut self,
         rollout: &mut Rollout,
-        unit: f64,
+        unit: Option<f64>,
         policy: &Policy,
         recordings: Option<&Experience>,
         settings: &PpoSettings,
@@ -141,19 +131,22 @@ impl Bonus {
             metrics.push((name, mean));
         }
         let values = self.values(&states)?;
-        let (advantages, returns) = estimate(experience, &rewards, &values, settings);
-        self.learn_values(&before, decisions.iter().map(|row| returns[*row])).await?;
+        // After an episode's end, its last decision is as if made for ever.
+        let after = |rows: &Range<usize>| {
+            values[rows.end - usize::from(experience.row(rows.end).is_terminal())]
+        };
+        let advantages = advantages_of(experience, |row| rewards[row], &values, after, settings);
+        let returns = decisions.iter().map(|row| (advantages[*row] + values[*row]) as f32);
+        self.learn_values(&before, returns).await?;
 
-        // Until then the game's advantages are noise, which would drown a small weight.
-        self.has_game_paid = self.has_game_paid || tells_better_from_worse(experience, &decisions);
-        let gain = if self.has_game_paid { weight * unit } else { 1.0 } / self.scale.std(0);
-        for (own, bonus) in rollout.advantages.iter_mut().zip(advantages) {
-            *own = f32::from(self.has_game_paid) * *own + (gain * bonus) as f32;
+        let gain = unit.map_or(1.0, |unit| weight * unit) / self.scale.std(0);
+        for (credit, bonus) in rollout.credits.iter_mut().zip(advantages) {
+            *credit = f32::from(unit.is_some()) * *credit + (gain * bonus) as f32;
         }
         rollout.guide = recordings.filter(|_| settings.imitation > 0.0).map(|recordings| Guide {
             runs: runs_of(recordings, policy.trunk.memory.is_some(), settings),
             recordings: recordings.clone(),
-            weight: if self.has_game_paid { settings.imitation } else { 1.0 },
+            weight: if unit.is_some() { settings.imitation } else { 1.0 },
         });
         Ok(metrics)
     }
@@ -190,7 +183,6 @@ impl Bonus {
     pub fn tensors(&self) -> Result<Vec<(String, Tensor)>> {
         let mut own = Archive::new("");
         self.scale.save(&mut own, "returns.")?;
-        own.tensors.insert("paid".into(), Tensor::scalar(f32::from(self.has_game_paid))?);
         own.tensors.extend(prefixed("networks.", self.networks.state_dict()?));
         own.tensors.extend(prefixed("optimizer.", self.fitter.optimizer.state_dict()?));
         Ok(prefixed(PREFIX, own.tensors.into_iter().collect()).collect())
@@ -198,43 +190,14 @@ impl Bonus {
 
     /// `None` if the run has had no bonus.
     pub fn load(archive: &mut Archive, policy: &Policy) -> Result<Option<Self>> {
-        let Some(paid) = archive.tensors.remove(&format!("{PREFIX}paid")) else { return Ok(None) };
-        let mut bonus = Self { has_game_paid: paid.item()? != 0.0, ..Self::new(policy)? };
+        if tensors_under(archive, PREFIX).is_empty() {
+            return Ok(None);
+        }
+        let mut bonus = Self::new(policy)?;
         bonus.scale = Moments::load(archive, &format!("{PREFIX}returns."), 1)?;
         let under = |name: &str| tensors_under(archive, &format!("{PREFIX}{name}."));
         bonus.networks.load_state_dict(&under("networks"))?;
         bonus.fitter.optimizer.load_state_dict(&under("optimizer"))?;
         Ok(Some(bonus))
     }
-}
-
-/// Each row's advantage and return. After an episode's end, its last decision is as if made for ever.
-fn estimate(
-    experience: &Experience,
-    rewards: &[f64],
-    values: &[f64],
-    &PpoSettings { gamma, gae_lambda, .. }: &PpoSettings,
-) -> (Vec<f64>, Vec<f32>) {
-    let (mut advantages, mut returns) = (vec![0.0; values.len()], vec![0.0; values.len()]);
-    for rows in experience.trajectories() {
-        let is_ended = experience.row(rows.end).is_terminal();
-        let (mut next, mut advantage) = (values[rows.end - usize::from(is_ended)], 0.0);
-        for row in rows.rev() {
-            advantage = rewards[row] + gamma * next - values[row] + gamma * gae_lambda * advantage;
-            (advantages[row], returns[row]) = (advantage, (advantage + values[row]) as f32);
-            next = values[row];
-        }
-    }
-    (advantages, returns)
-}
-
-/// Whether any way to play has earned more than another. With the same reward for each decision,
-/// that takes an ending.
-fn tells_better_from_worse(experience: &Experience, decisions: &[usize]) -> bool {
-    let usual = experience.row(decisions[0]).reward();
-    let differs = |row: &usize| {
-        experience.row(*row).reward() != usual
-            || (usual != 0.0 && experience.row(row + 1).is_terminal())
-    };
-    decisions.iter().any(differs) || experience.ties.iter().any(|(_, tie)| tie.total != 0.0)
 }

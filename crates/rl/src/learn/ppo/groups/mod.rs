@@ -23,14 +23,12 @@ use timeline::{Key, Moment, key};
 
 use super::PpoSettings;
 use super::rescaling::{keep_values, widened};
-use super::rollout::Rollout;
+use super::rollout::{Rollout, SLICE};
 use crate::experience::Experience;
 use crate::learn::Metrics;
 use crate::learn::optimizing::{adam, column, descend, prefixed, tensors_under};
 use crate::{Moments, Policy};
 
-/// The rows in one slice of a pass that takes no gradient.
-const SLICE: usize = 256;
 const PREFIX: &str = "groups.";
 
 pub struct GroupCritic {
@@ -94,8 +92,7 @@ impl GroupCritic {
         settings: &PpoSettings,
         generator: &mut Generator,
     ) -> Result<Metrics> {
-        let (Rollout { experience, advantages, .. }, owed) =
-            (rollout, std::mem::take(&mut self.owed));
+        let (Rollout { experience, credits, .. }, owed) = (rollout, std::mem::take(&mut self.owed));
         let (experience, inputs) = (&*experience, Inputs::of(experience, policy).await?);
         let is_owed = |(_, tie): &(usize, _)| owed.contains_key(&key(tie));
         let moments =
@@ -115,7 +112,7 @@ impl GroupCritic {
         });
         for ((row, tie), advantage) in earlier.chain(new) {
             match experience.row(row).is_decision() {
-                true => advantages[row] += advantage,
+                true => credits[row] += advantage,
                 false => drop(self.owed.insert(key(&tie), advantage)),
             }
         }
