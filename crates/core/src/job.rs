@@ -18,6 +18,8 @@ static JOBS: Mutex<Vec<Weak<Thread>>> = Mutex::new(Vec::new());
 #[derive(Default)]
 struct Thread {
     stop: AtomicBool,
+    /// Set by the thread as it begins, or by whoever calls it off before that.
+    is_claimed: AtomicBool,
     handle: Mutex<Option<JoinHandle<()>>>,
 }
 
@@ -29,7 +31,9 @@ impl Thread {
             .handle
             .lock()
             .take_if(|handle| handle.thread().id() != std::thread::current().id());
-        if let Some(handle) = handle {
+        // Past its few spare threads, a browser starts none while the page waits.
+        let is_called_off = threads::IN_BROWSER && !self.is_claimed.swap(true, Relaxed);
+        if let Some(handle) = handle.filter(|_| !is_called_off) {
             // A panic has been logged by the hook.
             let _ = handle.join();
         }
@@ -48,7 +52,11 @@ impl Job {
         let builder =
             std::thread::Builder::new().name("noggin trainer".into()).stack_size(STACK_BYTES);
         let handle = builder
-            .spawn(move || work(&own.stop))
+            .spawn(move || {
+                if !own.is_claimed.swap(true, Relaxed) {
+                    work(&own.stop);
+                }
+            })
             .map_err(|cause| error!("cannot start a thread: {cause}"))?;
         *thread.handle.lock() = Some(handle);
         let mut jobs = JOBS.lock();

@@ -9,8 +9,10 @@ use parking_lot::Mutex;
 use crate::limits::MAX_THREADS;
 use crate::{Result, ensure};
 
+/// There a call has no helpers: a page that waits for a thread to start would wait for ever.
+pub const IN_BROWSER: bool = cfg!(target_family = "wasm");
 /// False in a web export without threads.
-pub const EXIST: bool = cfg!(any(not(target_family = "wasm"), target_feature = "atomics"));
+pub const EXIST: bool = !IN_BROWSER || cfg!(target_feature = "atomics");
 
 /// A tenth of a millisecond of work or more: several times what waking a thread takes.
 const MULTIPLICATIONS_PER_THREAD: usize = 4_000_000;
@@ -77,7 +79,7 @@ pub fn for_each<Job>(
     mut jobs: impl Iterator<Item = Job> + Send,
     work: impl Fn(Job) -> Result<()> + Sync,
 ) -> Result<()> {
-    let mut claim = if threads > 1 && EXIST { WORKERS.try_lock() } else { None };
+    let mut claim = if threads > 1 && !IN_BROWSER { WORKERS.try_lock() } else { None };
     if let Some(workers @ None) = claim.as_deref_mut() {
         *workers = Workers::start((allowed() - 1).max(1));
     }

@@ -47,7 +47,7 @@ func test_edits_apply_at_the_next_update_and_bad_ones_change_nothing():
 	check_eq([updates.size(), Noggin.load_tensors(path)["actor.0.weight"]], [2, weights])
 	trainer.algorithm.gamma = 1.5
 	expect_error(["PPO", "gamma is 1.5", "0 to 1"])
-	check_eq(trainer.algorithm.gamma, 0.99)
+	check_eq(trainer.algorithm.gamma, 0.995)
 	trainer.algorithm = Resource.new()
 	expect_error(["Resource", "PPO"])
 	trainer.algorithm = PPO.new()

@@ -33,12 +33,13 @@ thread_local!(static LIFE: OnceCell<Life> = const { OnceCell::new() });
 
 /// As many workers as one call may use: the caller only waits for them.
 pub(crate) fn pool() -> Arc<ThreadPool> {
-    let (mut current, allowed) = (POOL.lock(), threads::allowed());
+    let (mut current, allowed) =
+        (POOL.lock(), if threads::IN_BROWSER { 1 } else { threads::allowed() });
     current.take_if(|(count, _)| *count != allowed);
     let start = || {
         let pool = ThreadPool::with_num_threads(allowed);
         pool.run(|| {
-            if cfg!(all(target_family = "wasm", not(target_feature = "atomics"))) {
+            if !threads::EXIST {
                 // No worker has started, so `rten` falls back on this pool. It fails if that is set up.
                 let _ = rayon::ThreadPoolBuilder::new()
                     .num_threads(1)

@@ -70,6 +70,8 @@ impl Ppo {
                 NetworkSettings { activation_fn: "relu".into(), ..settings.network.clone() };
             let critic = network.mlp(policy.trunk.feature_count(), 1)?;
             let models = vec![orthogonalized(critic, 1.0)?];
+            // With no bias, ReLUs would learn nothing from observations that never vary.
+            models[0].parameters()?[1].assign(&Tensor::scalar(0.01_f32)?)?;
             policy.critics = Critics { models, returns: Some(Moments::new(1)) };
         }
         let parameters = [
