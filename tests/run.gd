@@ -1,6 +1,6 @@
 extends SceneTree
 ## Runs every `test_*` function of every `suites/**/test_*.gd`:
-## `godot --headless --path tests -s run.gd -- [FILTER] [--suites=DIR] [--timeout=SECONDS]`.
+## `godot --headless --path tests -s run.gd -- [FILTER...] [--suites=DIR] [--timeout=SECONDS]`.
 ## A filter keeps the suites whose path contains it; `SUITE::TEST` also filters by test name.
 ## An export, which ignores `-s`, has the same runner as its main scene.
 

@@ -85,8 +85,13 @@ fn describe_object(object: &Gd<Object>) -> String {
     }
 }
 
+/// `None` if negative. In a browser's 32 bits, too large a number becomes one past every limit.
+fn size(value: i64) -> Option<usize> {
+    usize::try_from(value.min(isize::MAX as i64)).ok()
+}
+
 pub fn count(name: &str, value: i64) -> Result<usize> {
-    usize::try_from(value).map_err(|_| error!("{name} is {value}; it cannot be negative"))
+    size(value).ok_or_else(|| error!("{name} is {value}; it cannot be negative"))
 }
 
 /// A list of whole numbers, or a single one.
@@ -111,8 +116,8 @@ pub fn integers(name: &str, value: &Variant) -> Result<SmallVec<[i64; 4]>> {
 /// A shape, or another list that cannot hold negative numbers.
 pub fn counts(name: &str, value: &Variant) -> Result<Dims> {
     let all = integers(name, value)?;
-    let counts = all.iter().map(|size| usize::try_from(*size)).collect::<Result<_, _>>();
-    counts.map_err(|_| error!("got {all:?} for {name}; sizes cannot be negative"))
+    let counts = all.iter().copied().map(size).collect::<Option<_>>();
+    counts.ok_or_else(|| error!("got {all:?} for {name}; sizes cannot be negative"))
 }
 
 pub fn list(value: &Variant, of: &str) -> Result<AnyArray> {

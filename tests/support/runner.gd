@@ -6,7 +6,7 @@ const Suite := preload("res://support/suite.gd")
 
 var _errors := ErrorLog.new()
 var _suites_dir := "res://suites"
-var _suite_filter := ""
+var _suite_filters: Array[String] = []
 var _test_filter := ""
 var _timeout_seconds := 300.0
 var _passed := 0
@@ -22,7 +22,7 @@ func _ready() -> void:
 	OS.add_logger(_errors)
 	await get_tree().process_frame
 	for path in _find_suites(_suites_dir):
-		if _suite_filter.is_empty() or _suite_filter in path:
+		if _suite_filters.is_empty() or _suite_filters.any(func(it): return not it or it in path):
 			await _run_suite(path)
 	if _passed + _failed == 0:
 		_record("run.gd", ["no test matches %s" % OS.get_cmdline_user_args()])
@@ -38,7 +38,7 @@ func _read_arguments() -> void:
 		elif argument.begins_with("--timeout="):
 			_timeout_seconds = argument.get_slice("=", 1).to_float()
 		else:
-			_suite_filter = argument.get_slice("::", 0)
+			_suite_filters.append(argument.get_slice("::", 0))
 			_test_filter = argument.get_slice("::", 1) if "::" in argument else ""
 
 

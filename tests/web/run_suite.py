@@ -1,4 +1,4 @@
-"""Runs one suite of the exported tests in Chromium, and prints what it prints."""
+"""Runs suites of the exported tests in Chromium, and prints what it prints."""
 
 import re
 import sys
@@ -7,6 +7,8 @@ from pathlib import Path
 from browser import served
 
 LAST_LINE = re.compile(r"\d+ passed, \d+ failed|ERROR: the page")
+# With threads, Godot's own audio driver logs this as it quits, since the dummy took its place.
+UNUSED_AUDIO = "a thread that was never started"
 
 
 def main() -> None:
@@ -14,11 +16,12 @@ def main() -> None:
 
     def log(line: str) -> None:
         lines.append(line)
-        print(line)
+        if UNUSED_AUDIO not in line:
+            print(line)
 
     with served(Path(sys.argv[1])) as site:
         tab = site.open(
-            log, ["--audio-driver", "Dummy", "--disable-render-loop", "--", sys.argv[2]]
+            log, ["--audio-driver", "Dummy", "--disable-render-loop", "--", *sys.argv[2:]]
         )
         while not any(map(LAST_LINE.match, lines)):
             tab.wait_for_timeout(100)

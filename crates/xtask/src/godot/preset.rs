@@ -42,6 +42,11 @@ impl Preset {
         Ok(Self { platform: "Web", template: engine.built()?, options })
     }
 
+    pub fn with(&self, option: &str) -> Self {
+        let options = format!("{}\n{option}", self.options);
+        Self { platform: self.platform, template: self.template.clone(), options }
+    }
+
     /// Installs the addon in `project`. Scripts stay text, so that the runner finds the suites by name.
     pub fn export(&self, godot: &Godot, project: &Path, game: &Path) -> Result<()> {
         let Self { platform, template, options } = self;

@@ -26,7 +26,9 @@ const BRIEF: [&str; 10] = [
     "test_noggin",
     "test_platform",
 ];
-/// Neither of those can start a program.
+/// Without a filter, Windows leaves these out. They learn for minutes in its unoptimised Godot.
+const LONG: [&str; 3] = ["demos/", "learning/", "manual/"];
+/// Neither an emulator nor a browser can start a program.
 const STARTING_PROGRAMS: [&str; 4] =
     ["OS.execute", "child_godot", "command_suite", "gmind/game.gd"];
 const STARTING_THREADS: [&str; 2] = ["Thread.new", "WorkerThreadPool"];
@@ -61,7 +63,9 @@ fn on_windows(filter: &str) -> Result<Tally> {
         tempfile::Builder::new().prefix("Моя игра ").tempdir()?,
     );
     let suites = Suites::prepare_for(Godot::for_windows()?, &target, folder.path())?;
-    let (mut with_editor, mut jobs) = suites.jobs(filter, &suites.available_kernels()?[..1])?;
+    let mut chosen = Suite::matching(filter)?;
+    chosen.retain(|it| !filter.is_empty() || !LONG.iter().any(|start| it.path.starts_with(start)));
+    let (mut with_editor, mut jobs) = suites.jobs_of(chosen, &suites.available_kernels()?[..1])?;
     if "the release export".contains(filter) {
         with_editor
             .push(Job::tests("the release export", || export::run_by(&Godot::for_windows()?, "")));
@@ -105,17 +109,19 @@ fn in_browser(has_threads: bool, filter: &str) -> Result<Tally> {
     let (godot, preset) = (Godot::find(godot::OLDEST_FOR_TESTS)?, Preset::web(has_threads)?);
     addon::build()?;
     let site = browser::site(has_threads)?;
-    export::export_tests(&godot, &preset, &site.join("tests/index.html"))?;
+    // Tests wait for threads of their own, which a browser must have ready.
+    let roomy = preset.with("threads/godot_pool_size=1");
+    export::export_tests(&godot, &roomy, &site.join("tests/index.html"))?;
 
     let unable =
         [&STARTING_PROGRAMS[..], if has_threads { &[] } else { &STARTING_THREADS }].concat();
     let mut jobs = Vec::new();
-    for suite in brief_suites(filter, &unable)? {
+    // Several to a page, which takes longer to start than most suites take to run.
+    for suites in brief_suites(filter, &unable)?.chunks(12) {
         let mut command = browser::script("tests/web/run_suite.py")?;
-        command.arg(site.join("tests")).arg(suite.argument());
-        jobs.push(Job::tests(&suite.path.clone(), move || {
-            gdscript::run_runner(command, &suite.path)
-        }));
+        command.arg(site.join("tests")).args(suites.iter().map(Suite::argument));
+        let title = format!("the page from {}", suites[0].path);
+        jobs.push(Job::tests(&title.clone(), move || gdscript::run_runner(command, &title)));
     }
     let mut tallies = vec![jobs::run(jobs)];
     if "the demo".contains(filter) {
