@@ -87,17 +87,22 @@ impl Suites {
         for suite in suites {
             let jobs = if suite.mentions(&EDITOR_FLAGS)? { &mut with_editor } else { &mut others };
             let count = if suite.path.starts_with(KERNEL_DEPENDENT) { kernels.len() } else { 1 };
-            jobs.extend(kernels[..count].iter().map(|kernel| self.job(&suite, kernel)));
+            jobs.extend(
+                kernels[..count]
+                    .iter()
+                    .map(|kernel| self.job(std::slice::from_ref(&suite), kernel)),
+            );
         }
         Ok((with_editor, others))
     }
 
-    fn job(&self, suite: &Suite, kernel: &'static str) -> Job {
+    /// One Godot for these suites, which goes by the first one's name.
+    pub fn job(&self, suites: &[Suite], kernel: &'static str) -> Job {
         let mut command = self.godot.headless(&self.project);
         command.env("NOGGIN_KERNEL", kernel);
         command.env("NOGGIN_RIVAL_LIBRARY", self.godot.system.path(&self.rival_library));
-        command.args(["--script", "run.gd", "--", &suite.argument()]);
-        let path = suite.path.clone();
+        command.args(["--script", "run.gd", "--"]).args(suites.iter().map(Suite::argument));
+        let path = suites[0].path.clone();
         Job::tests(&format!("{path} [{kernel}]"), move || {
             Ok(run_runner(command, &path)?.labelled(kernel))
         })

@@ -13,19 +13,22 @@ use crate::jobs::{self, Job};
 use crate::tally::Tally;
 use crate::{addon, browser, cargo, paths, process};
 
-/// Without a filter, the suites that a slow emulator or a browser runs.
-const BRIEF: [&str; 10] = [
-    "agents/",
-    "evolution/",
+/// Without a filter, the suites that an emulator runs.
+const BRIEF: [&str; 9] = [
+    "agents/test_policy",
+    "agents/test_quantized",
     "files/",
     "models/",
     "numerics/",
     "onnx/",
     "tensor/",
-    "training/",
     "test_noggin",
     "test_platform",
 ];
+/// A browser runs these too.
+const TRAINING: [&str; 3] = ["agents/", "evolution/", "training/"];
+/// To one Godot, which takes longer to start there than most suites take to run.
+const SUITES_AT_ONCE: usize = 12;
 /// Without a filter, Windows leaves these out. They learn for minutes in its unoptimised Godot.
 const LONG: [&str; 3] = ["demos/", "learning/", "manual/"];
 /// Neither an emulator nor a browser can start a program.
@@ -46,10 +49,10 @@ pub fn run(platform: &str, filter: &str) -> Result<Tally> {
     }
 }
 
-fn brief_suites(filter: &str, unable: &[&str]) -> Result<Vec<Suite>> {
+fn brief_suites(filter: &str, further: &[&str], unable: &[&str]) -> Result<Vec<Suite>> {
     let mut kept = Vec::new();
     for suite in Suite::matching(filter)? {
-        let is_brief = BRIEF.iter().any(|start| suite.path.starts_with(start));
+        let is_brief = BRIEF.iter().chain(further).any(|start| suite.path.starts_with(start));
         if (is_brief || !filter.is_empty()) && !suite.mentions(unable)? {
             kept.push(suite);
         }
@@ -102,7 +105,8 @@ fn on_arm64(filter: &str) -> Result<Tally> {
     let suites = Suites::prepare_for(Godot::for_arm64()?, &target, folder.path())?;
     let kernels = suites.available_kernels()?;
     ensure!(kernels[0] == "neon", "the library does not offer NEON");
-    Ok(jobs::run(suites.jobs_of(brief_suites(filter, &STARTING_PROGRAMS)?, &kernels[..1])?.1))
+    let chosen = brief_suites(filter, &[], &STARTING_PROGRAMS)?;
+    Ok(jobs::run(chosen.chunks(SUITES_AT_ONCE).map(|some| suites.job(some, "neon")).collect()))
 }
 
 fn in_browser(has_threads: bool, filter: &str) -> Result<Tally> {
@@ -116,8 +120,7 @@ fn in_browser(has_threads: bool, filter: &str) -> Result<Tally> {
     let unable =
         [&STARTING_PROGRAMS[..], if has_threads { &[] } else { &STARTING_THREADS }].concat();
     let mut jobs = Vec::new();
-    // Several to a page, which takes longer to start than most suites take to run.
-    for suites in brief_suites(filter, &unable)?.chunks(12) {
+    for suites in brief_suites(filter, &TRAINING, &unable)?.chunks(SUITES_AT_ONCE) {
         let mut command = browser::script("tests/web/run_suite.py")?;
         command.arg(site.join("tests")).args(suites.iter().map(Suite::argument));
         let title = format!("the page from {}", suites[0].path);
