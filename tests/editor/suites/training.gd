@@ -34,7 +34,7 @@ func test_a_scene_is_trained_stopped_resumed_watched_and_compared():
 	check(saved >= _last("Return", "1_" + title).x, "it saved first")
 
 	_press("Watch")
-	var watched := NogginCommandLine.read_beside_writer.bind("res://watched.txt", 0, 9)
+	var watched := func(): return NogginCommandLine.read_beside_writer("res://watched.txt", 0, 9)
 	await until(func(): return watched.call().get_string_from_utf8() == "1.0")
 	_press("Resume")
 	await until(func(): return _last("Return", "1_" + title).x > saved)
