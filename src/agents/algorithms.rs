@@ -208,8 +208,7 @@ algorithm_class! {
         /// The decisions per agent from one update to the next. 0 is 8, or 1 if
         /// [member gradient_steps] is above 0.
         train_freq: i64 in schedule,
-        /// The gradient steps in one update. -1 is one per decision. 0 is one per two decisions with
-        /// up to 8 agents, and falls to one per four with 16 or more.
+        /// The gradient steps in one update. -1 is one per decision, and 0 one per four.
         gradient_steps: i64 in schedule,
         /// The decisions, summed over agents, between moves of the target network.
         target_update_interval: i64,

@@ -105,8 +105,8 @@ impl OffPolicy for DqnSettings {
         self.gamma
     }
 
-    fn usual_replay_ratio(agents: usize) -> f64 {
-        (4.0 / agents as f64).clamp(0.25, 0.5)
+    fn usual_replay_ratio(_agents: usize) -> f64 {
+        0.25
     }
 
     fn blindness(&self) -> Blindness {

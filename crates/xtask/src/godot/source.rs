@@ -109,6 +109,11 @@ impl Engine {
         scons.current_dir(&tree).arg(format!("--jobs={}", std::thread::available_parallelism()?));
         scons.args(MODULES.split(' ').map(|module| format!("module_{module}_enabled=yes")));
         process::run(scons.args(OPTIONS.split(' ').chain(self.options.split(' '))))?;
+        if self.options.contains("platform=windows") {
+            // Unoptimised, one call of GDScript takes over 100 KB of stack.
+            let mut enlarge = Command::new("x86_64-w64-mingw32-objcopy");
+            process::run(enlarge.args(["--stack", "0x8000000"]).arg(&product))?;
+        }
         Ok(product)
     }
 }
