@@ -112,7 +112,7 @@ impl Engine {
         if self.options.contains("platform=windows") {
             // Unoptimised, one call of GDScript takes over 100 KB of stack.
             let mut enlarge = Command::new("x86_64-w64-mingw32-objcopy");
-            process::run(enlarge.args(["--stack", "0x8000000"]).arg(&product))?;
+            process::run(enlarge.args(["--stack", "0x8000000,0x8000000"]).arg(&product))?;
         }
         Ok(product)
     }
