@@ -7,8 +7,9 @@ from pathlib import Path
 from browser import served
 
 LAST_LINE = re.compile(r"\d+ passed, \d+ failed|ERROR: the page")
-# With threads, Godot's own audio driver logs this as it quits, since the dummy took its place.
-UNUSED_AUDIO = "a thread that was never started"
+# What Godot logs of itself as it quits. With threads, that is its audio driver, whose place the
+# dummy took. Without, it never frees the group tasks of its physics.
+GODOTS_OWN = re.compile("a thread that was never started|WorkerThreadPool5Group")
 
 
 def main() -> None:
@@ -16,7 +17,7 @@ def main() -> None:
 
     def log(line: str) -> None:
         lines.append(line)
-        if UNUSED_AUDIO not in line:
+        if not GODOTS_OWN.search(line):
             print(line)
 
     with served(Path(sys.argv[1])) as site:
