@@ -94,6 +94,7 @@ fn end_frame() {
 }
 
 /// Nothing marks a frame's end. Timers come after `_process`, and what they defer after tweens.
+#[allow(clippy::useless_conversion)]
 fn await_end_of_frame() {
     if RUN.lock().is_some()
         && let Some(mut tree) = tree()

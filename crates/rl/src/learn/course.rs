@@ -45,8 +45,6 @@ pub trait Recipe: Any {
 /// What an update ends with.
 pub struct Learned {
     pub policy: Policy,
-    /// See `Learner::explorer`.
-    pub explorer: Option<Policy>,
     pub metrics: Metrics,
 }
 
@@ -105,11 +103,6 @@ impl<S: Settings> Running<S> {
             policy,
         ))
     }
-}
-
-fn copy_on_cpu(policy: &Policy) -> Result<Policy> {
-    let mut copy = policy.duplicate()?;
-    copy.move_to(&Device::Cpu).map(|()| copy)
 }
 
 fn lost_learner() -> noggin_core::Error {
@@ -245,8 +238,8 @@ impl<S: Settings> Course for Running<S> {
                     learner.move_to(&device_for(device, learner.policy(), &sample, size)?)?;
                 }
                 let metrics = learner.learn(lesson, &settings).await?;
-                let explorer = learner.explorer().as_ref().map(copy_on_cpu).transpose()?;
-                copy_on_cpu(learner.policy()).map(|policy| Learned { policy, explorer, metrics })
+                let mut policy = learner.policy().duplicate()?;
+                policy.move_to(&Device::Cpu).map(|()| Learned { metrics, policy })
             };
             let learned = learned.await;
             *home.lock() = Some(learner);

@@ -94,7 +94,7 @@ impl Settings for DqnSettings {
 
 impl OffPolicy for DqnSettings {
     const TEMPERATURE: f32 = 0.0;
-    const LOOKAHEAD: usize = 3;
+    const LOOKAHEAD: usize = 5;
     const REWARD_SIZE: f64 = 0.1;
 
     fn schedule(&self) -> Schedule {
@@ -121,8 +121,8 @@ impl OffPolicy for DqnSettings {
 }
 
 pub struct Dqn {
-    /// A running average of `online`, which plays more steadily. Its values are in the game's
-    /// rewards, and those of the other two networks in the critics' unit.
+    /// A running average of `online`, whose best action flips from step to step. Its values are in
+    /// the game's rewards, and those of the other two networks in the critics' unit.
     policy: Policy,
     online: QNetwork,
     target: QNetwork,
@@ -256,15 +256,6 @@ impl Networks<DqnSettings> for Dqn {
 
     fn policy_mut(&mut self) -> &mut Policy {
         &mut self.policy
-    }
-
-    /// The trained network. Its best action flips from step to step, which finds much that an
-    /// average would not (Schaul et al. 2022, arXiv:2206.00730).
-    fn explorer(&self) -> Option<Policy> {
-        let actor = Actor::Network(Network { body: self.online.body.clone(), head: Head::Greedy });
-        let mut explorer = Policy { actor, ..self.policy.clone() };
-        explorer.trunk.encoders.clone_from(&self.online.encoders);
-        Some(explorer)
     }
 
     fn others(&self) -> Vec<&Module> {

@@ -141,11 +141,6 @@ pub trait Learner<S: Settings>: Send + 'static {
     /// Nobody else shares its weights.
     fn policy(&self) -> &Policy;
 
-    /// What agents play while they collect, if that is not the policy.
-    fn explorer(&self) -> Option<Policy> {
-        None
-    }
-
     /// The decisions in one gradient step. One that takes no such steps cannot use a GPU.
     fn batch_size(_settings: &S) -> Option<usize> {
         None

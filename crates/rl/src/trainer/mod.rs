@@ -72,9 +72,8 @@ pub struct Trainer {
     /// Where updates run. Agents always decide on the CPU.
     pub device: Choice,
 
+    /// The one that acts.
     policy: Arc<Policy>,
-    /// If there is one, it acts in the policy's place while agents collect.
-    explorer: Option<Arc<Policy>>,
     course: Box<dyn Course>,
     collector: Collector,
     counters: Counters,
@@ -113,7 +112,6 @@ impl Trainer {
             collector: Collector::new(&policy),
             run: fingerprint(&policy)?,
             policy: policy.into(),
-            explorer: None,
             course,
             counters: Counters::default(),
             record: Record::default(),
@@ -197,8 +195,7 @@ impl Trainer {
         if batch.groups.iter().any(Option::is_some) {
             self.collector.groups.credit = self.course.credit();
         }
-        let acting = self.explorer.as_ref().unwrap_or(&self.policy);
-        let sides = self.course.cast(acting, batch, &self.clock());
+        let sides = self.course.cast(&self.policy, batch, &self.clock());
         let acted = sides.and_then(|sides| self.collector.act(batch, &sides, actions));
         acted.inspect_err(|_| self.interrupt())?;
         self.record.note(batch, &self.policy, |agent| self.course.is_learner(agent));

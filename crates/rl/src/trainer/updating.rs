@@ -1,6 +1,5 @@
 //! When updates begin, where they run, and when their policies start to act.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use noggin_core::Result;
@@ -194,7 +193,7 @@ impl Trainer {
         self.events.push_back(Event::Failed(error));
     }
 
-    fn adopt(&mut self, Learned { mut policy, explorer, metrics }: Learned) -> Result<()> {
+    fn adopt(&mut self, Learned { mut policy, metrics }: Learned) -> Result<()> {
         if self.updates() == 0 {
             self.run = fingerprint(&policy)?;
         }
@@ -204,7 +203,6 @@ impl Trainer {
         policy.rhythm = self.policy.rhythm;
         policy.last_lesson = self.policy.last_lesson.clone();
         (self.policy, self.latest) = (policy.into(), metrics);
-        self.explorer = explorer.map(Arc::new);
         self.counters.updates = self.counters.updates.saturating_add(1);
         if self.record.turn(self.episodes()) || self.updates() == 1 {
             self.checkpointer.want(File::Best);

@@ -84,11 +84,6 @@ pub trait Networks<S>: Send + 'static {
 
     fn policy_mut(&mut self) -> &mut Policy;
 
-    /// See `Learner::explorer`.
-    fn explorer(&self) -> Option<Policy> {
-        None
-    }
-
     /// The models that are no part of the policy.
     fn others(&self) -> Vec<&Module>;
 

@@ -47,10 +47,6 @@ impl<S: OffPolicy, N: Networks<S>> Learner<S> for Replaying<N> {
         self.networks.policy()
     }
 
-    fn explorer(&self) -> Option<Policy> {
-        self.networks.explorer()
-    }
-
     fn batch_size(settings: &S) -> Option<usize> {
         Some(settings.schedule().batch_size)
     }

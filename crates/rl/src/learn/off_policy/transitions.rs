@@ -127,8 +127,8 @@ mod tests {
             Tensor::concat(&[observations.plain, rewards, next_observations.plain, discounts], 1)
                 .unwrap();
         for row in [
-            [0.0, 28.0, 3.0, 0.125],
-            [4.0, 28.0, 7.0, 0.0],
+            [0.0, 31.0, 5.0, 1.0 / 32.0],
+            [2.0, 31.0, 7.0, 0.0],
             [6.0, 16.0, 7.0, 0.0],
             [10.0, 24.0, 12.0, 0.25],
         ] {
