@@ -20,9 +20,14 @@ const COPIES := {
 const HOMES := ["HOME", "APPDATA", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"]
 ## Ends an editor whose tests never start.
 const MAX_FRAMES := "50000"
-## The error that a test asks for, and the warnings of an editor with no renderer and a plain text
-## server, as xtask builds for Windows.
-const EXPECTED := ["step() does nothing in the editor", "<null>_color", "Some locales are not"]
+const EXPECTED := [
+	"step() does nothing in the editor",
+	# On a busy machine, the debugger's game lasts long enough for the trainer to say so.
+	"nothing to learn from yet",
+	# From an editor with no renderer and a plain text server, as xtask builds for Windows.
+	"<null>_color",
+	"Some locales are not",
+]
 
 
 func test_the_editor_passes_its_suites_with_a_clean_log():
