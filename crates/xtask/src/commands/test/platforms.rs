@@ -14,19 +14,22 @@ use crate::tally::Tally;
 use crate::{addon, browser, cargo, paths, process};
 
 /// Without a filter, the suites that an emulator runs.
-const BRIEF: [&str; 9] = [
+const BRIEF: [&str; 12] = [
     "agents/test_policy",
     "agents/test_quantized",
     "files/",
     "models/",
     "numerics/",
-    "onnx/",
+    "onnx/test_export",
+    "onnx/test_files",
+    "onnx/test_import",
+    "onnx/test_plans",
     "tensor/",
     "test_noggin",
     "test_platform",
 ];
 /// A browser runs these too.
-const TRAINING: [&str; 3] = ["agents/", "evolution/", "training/"];
+const TRAINING: [&str; 4] = ["agents/", "evolution/", "onnx/", "training/"];
 /// To one Godot, which takes longer to start there than most suites take to run.
 const SUITES_AT_ONCE: usize = 12;
 /// Without a filter, Windows leaves these out. They learn for minutes in its unoptimised Godot.
