@@ -8,6 +8,7 @@ use noggin_core::nn::optimizer::Optimizer;
 use noggin_core::random::Generator;
 use noggin_core::tensor::no_grad;
 use noggin_core::{Result, Tensor, Variable, ensure};
+use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
 use super::off_policy::{
@@ -18,9 +19,6 @@ use super::{Metrics, Settings, within};
 use crate::policy::distribution::best;
 use crate::policy::{Inputs, encode};
 use crate::{Actor, Head, Moments, Network, NetworkSettings, Policy, Task, Trunk};
-
-/// The policy is an average over about this many gradient steps, or the last tenth of all.
-const AVERAGED_STEPS: f64 = 100.0;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
@@ -109,6 +107,12 @@ impl OffPolicy for DqnSettings {
         0.25
     }
 
+    /// Half come from the newest eighth. Returns over several steps hold only for the policy that
+    /// played them, and those of a clumsier one teach an agent to keep away from its goal.
+    fn draw_row(rows: usize, generator: &mut Generator) -> usize {
+        rows - 1 - (generator.random::<f64>().powi(3) * rows as f64) as usize
+    }
+
     fn blindness(&self) -> Blindness {
         Blindness {
             first: self.exploration_initial_eps,
@@ -121,15 +125,14 @@ impl OffPolicy for DqnSettings {
 }
 
 pub struct Dqn {
-    /// A running average of `online`, whose best action flips from step to step. Its values are in
-    /// the game's rewards, and those of the other two networks in the critics' unit.
+    /// A copy of `online`. Its values are in the game's rewards, and those of the other two networks
+    /// in the critics' unit.
     policy: Policy,
     online: QNetwork,
     target: QNetwork,
     optimizer: Optimizer,
     /// The decisions since the target last moved.
     target_age: f64,
-    gradient_steps: f64,
 }
 
 /// All that lies between scaled observations and the value of each option.
@@ -221,15 +224,7 @@ impl Dqn {
         let copy = || QNetwork::of(&policy)?.scaled(policy.critics.reward_unit().recip());
         let (online, target) = (copy()?, copy()?);
         let optimizer = adam(online.parameters()?, 1e-8)?;
-        Ok(Self { policy, online, target, optimizer, target_age: 0.0, gradient_steps: 0.0 })
-    }
-
-    /// Moves the policy towards the trained network.
-    fn average(&mut self) -> Result<()> {
-        self.gradient_steps += 1.0;
-        let share = (self.gradient_steps / 10.0).clamp(1.0, AVERAGED_STEPS).recip();
-        let unit = self.policy.critics.reward_unit();
-        QNetwork::of(&self.policy)?.follow(&self.online, share, unit)
+        Ok(Self { policy, online, target, optimizer, target_age: 0.0 })
     }
 
     /// The value of each next state: the trained network picks the action, and the target network
@@ -279,7 +274,7 @@ impl Networks<DqnSettings> for Dqn {
         let near = error.unary(Unary::Clamp { low: -1.0, high: 1.0 })?;
         let loss = near.mul(&error.sub(&near.scale(0.5)?)?)?.mean_all()?;
         descend(&mut self.optimizer, &loss, settings.learning_rate, settings.max_grad_norm)?;
-        self.average()?;
+        QNetwork::of(&self.policy)?.follow(&self.online, 1.0, self.policy.critics.reward_unit())?;
 
         self.target_age += decisions;
         if self.target_age >= settings.target_update_interval as f64 {
@@ -290,10 +285,7 @@ impl Networks<DqnSettings> for Dqn {
     }
 
     fn state(&self) -> Result<Vec<(String, Tensor)>> {
-        let mut state = vec![
-            ("target_age".into(), Tensor::scalar(self.target_age)?),
-            ("gradient_steps".into(), Tensor::scalar(self.gradient_steps)?),
-        ];
+        let mut state = vec![("target_age".into(), Tensor::scalar(self.target_age)?)];
         state.extend(self.online.state("online")?);
         state.extend(self.target.state("target")?);
         state.extend(prefixed("optimizer.", self.optimizer.state_dict()?));
@@ -303,11 +295,18 @@ impl Networks<DqnSettings> for Dqn {
     fn load(&mut self, archive: &mut Archive) -> Result<()> {
         self.target_age = archive.tensors.get("target_age").map_or(Ok(0.0), Tensor::item)?;
         // In format version 1, the policy is the trained network.
-        if let Some(steps) = archive.tensors.get("gradient_steps") {
-            self.gradient_steps = steps.item()?;
+        if !tensors_under(archive, "online.").is_empty() {
             self.online.load(archive, "online")?;
         }
         self.target.load(archive, "target")?;
         self.optimizer.load_state_dict(&tensors_under(archive, "optimizer."))
     }
+}
+
+#[test]
+fn half_of_the_draws_are_from_the_newest_eighth_and_the_oldest_row_is_among_them() {
+    let generator = &mut noggin_core::random::seeded(1);
+    let rows = Vec::from_iter((0..10_000).map(|_| DqnSettings::draw_row(80, generator)));
+    let newest = rows.iter().filter(|row| (70..80).contains(*row)).count();
+    assert!((4800..5200).contains(&newest) && rows.contains(&0), "{newest}");
 }

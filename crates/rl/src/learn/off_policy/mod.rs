@@ -9,6 +9,7 @@ use noggin_core::formats::Archive;
 use noggin_core::nn::Module;
 use noggin_core::random::Generator;
 use noggin_core::{Result, Tensor};
+use rand::RngExt;
 pub use replaying::Replaying;
 use serde::{Deserialize, Serialize};
 pub use transitions::Transitions;
@@ -74,6 +75,11 @@ pub trait OffPolicy: Settings<Lesson = Lesson> {
 
     /// The gradient steps per decision when `gradient_steps` is 0.
     fn usual_replay_ratio(agents: usize) -> f64;
+
+    /// One of the replay's rows, of which the oldest is first.
+    fn draw_row(rows: usize, generator: &mut Generator) -> usize {
+        generator.random_range(0..rows)
+    }
 
     fn blindness(&self) -> Blindness;
 }

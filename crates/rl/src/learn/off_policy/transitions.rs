@@ -4,7 +4,6 @@ use noggin_core::limits::check_room;
 use noggin_core::random::Generator;
 use noggin_core::tensor::element_count;
 use noggin_core::{Result, Tensor};
-use rand::RngExt;
 
 use super::OffPolicy;
 use crate::Policy;
@@ -50,7 +49,7 @@ impl Transitions {
         let mut starts = Vec::with_capacity(count);
         while starts.len() < count {
             let missing = starts.len()..count;
-            starts.extend(missing.map(|_| generator.random_range(0..replay.row_count())));
+            starts.extend(missing.map(|_| S::draw_row(replay.row_count(), generator)));
             // In a loop of its own, the waits for memory overlap.
             starts.retain(|start| replay.row(*start).is_decision());
         }

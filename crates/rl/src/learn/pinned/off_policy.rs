@@ -50,11 +50,7 @@ fn differences<S>(case: &Case<Batch>, mut learner: impl Networks<S>, settings: &
         };
         let metrics = learner.step(&sample, 1.0, settings, &mut generator).unwrap();
         let mut archive = learner.policy().to_archive().unwrap();
-        // DQN's policy is only an average of the network that PyTorch trained.
-        let state = learner.state().unwrap().into_iter();
-        archive
-            .tensors
-            .extend(state.map(|(key, tensor)| (key.replace("online.", "actor."), tensor)));
+        archive.tensors.extend(learner.state().unwrap());
         update.differences(&metrics, &archive.tensors)
     });
     of_updates.collect()
