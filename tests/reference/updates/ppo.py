@@ -20,6 +20,7 @@ RUNS: tuple[tuple[int, Ending], ...] = (
     (1, "ended"),
     (6, "goes_on"),
 )
+OVERSHOOT_WEIGHT = 0.5
 
 
 @dataclass(frozen=True)
@@ -115,6 +116,14 @@ def log_probability(columns: list[Categorical | Normal], actions: Tensor) -> Ten
     return torch.stack([column.log_prob(action) for column, action in pairs]).sum(0)
 
 
+def overshoot(columns: list[Categorical | Normal]) -> Tensor:
+    """Noggin's own cost, for means beyond the range of actions."""
+    means = [column.mean for column in columns if isinstance(column, Normal)]
+    if not means:
+        return torch.zeros(())
+    return (torch.stack(means).abs() - 1).relu().square().mean()
+
+
 @torch.no_grad()
 def play(policy: Policy, length: int, ending: Ending) -> Run:
     case = policy.case
@@ -195,6 +204,7 @@ def update(policy: Policy, optimizer: torch.optim.Adam, runs: list[Run]) -> dict
         l_vf = (policy.critic0(features)[:, 0] - policy.returns.scale(returns)).square().mean()
         entropy = torch.stack([column.entropy() for column in columns]).sum(0).mean()
         objective = l_clip - settings.vf_coef * l_vf + settings.ent_coef * entropy  # Eq. 9.
+        objective -= OVERSHOOT_WEIGHT * overshoot(columns)
         optimizer.zero_grad()
         (-objective).backward()
         nn.utils.clip_grad_norm_(policy.parameters(), settings.max_grad_norm)

@@ -18,6 +18,10 @@ use crate::{Batch, Ending, Policy, demonstrations};
 const USUAL_ROLLOUT: usize = 2048;
 const SHORTEST_ROLLOUT: usize = 16;
 
+/// Once this many episodes have ended with a gain, the agents have found their way, and noise that
+/// changes slowly would only make them clumsy.
+const GAINS_TO_STEADY: u64 = 50;
+
 pub struct Lesson {
     pub experience: Experience,
     /// In self-play.
@@ -27,6 +31,8 @@ pub struct Lesson {
 
 pub struct PpoCoach {
     league: League,
+    /// The episodes with a return above 0, up to `GAINS_TO_STEADY`.
+    gains: u64,
     /// The paths that `recordings` were read from.
     paths: Vec<String>,
     recordings: Option<Arc<Experience>>,
@@ -37,10 +43,15 @@ impl PpoCoach {
     pub(super) fn new() -> Self {
         Self {
             league: League::default(),
+            gains: 0,
             paths: Vec::new(),
             recordings: None,
             generator: random::fork(),
         }
+    }
+
+    fn sway(&self, clock: &Clock) -> f32 {
+        clock.sway() * (1.0 - self.gains as f32 / GAINS_TO_STEADY as f32)
     }
 }
 
@@ -77,12 +88,14 @@ impl Coach<PpoSettings> for PpoCoach {
         settings: &PpoSettings,
     ) -> Result<Vec<Side>> {
         let mut sides = self.league.sides(batch, policy, &settings.league, &mut self.generator);
-        sides.iter_mut().for_each(|side| side.whims.sway = clock.sway());
+        sides.iter_mut().for_each(|side| side.whims.sway = self.sway(clock));
         Ok(sides)
     }
 
     fn end(&mut self, endings: &[Ending]) {
         self.league.end(endings);
+        let gains = endings.iter().filter(|ending| ending.episode_return > 0.0).count();
+        self.gains = (self.gains + gains as u64).min(GAINS_TO_STEADY);
     }
 
     fn is_learner(&self, agent: usize) -> bool {
@@ -115,12 +128,13 @@ impl Coach<PpoSettings> for PpoCoach {
     }
 
     fn save(&self) -> Result<Saved> {
-        let league = self.league.snapshot();
-        Ok(Arc::new(move |archive| Ok(json!({"league": league.save(archive)?}))))
+        let (league, gains) = (self.league.snapshot(), self.gains);
+        Ok(Arc::new(move |archive| Ok(json!({"league": league.save(archive)?, "gains": gains}))))
     }
 
     fn load(&mut self, archive: &mut Archive, state: &Value, policy: &Policy) -> Result<()> {
         self.league = League::load(archive, &state["league"], policy)?;
+        self.gains = state["gains"].as_u64().unwrap_or(0).min(GAINS_TO_STEADY);
         Ok(())
     }
 }

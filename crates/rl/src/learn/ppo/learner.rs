@@ -1,12 +1,12 @@
 //! PPO's update.
 
+use std::iter::zip;
 use std::ops::Range;
 use std::sync::Arc;
 
 use noggin_core::formats::Archive;
-use noggin_core::kernels::{Binary, Unary};
 use noggin_core::nn::optimizer::Optimizer;
-use noggin_core::nn::{Criterion, Loss, Module};
+use noggin_core::nn::{Criterion, Loss, Module, Spec};
 use noggin_core::random::{self, Generator};
 use noggin_core::slices::pause;
 use noggin_core::tensor::no_grad;
@@ -19,13 +19,14 @@ use super::PpoSettings;
 use super::bonus::Bonus;
 use super::coach::Lesson;
 use super::groups::GroupCritic;
+use super::objective::{Surrogate, with_overshoot};
 use super::rescaling::{compensate, keep_values, widened};
-use super::rollout::{Rollout, SLICE, mean_and_variance, tells_better_from_worse};
+use super::rollout::{Rollout, SLICE, features_of, mean_and_variance, tells_better_from_worse};
 use crate::experience::{Credit, Experience, rows_in};
 use crate::learn::optimizing::{adam, column, descend, predicted, prefixed, tensors_under};
 use crate::learn::{Learner, Metrics, Saved};
 use crate::policy::{Likelihood, orthogonalized};
-use crate::{Chance, Critics, Moments, NetworkSettings, Policy, Task};
+use crate::{Chance, Critics, Moments, Policy, Task};
 
 /// The decisions that a new critic learns from before it may judge a trained actor.
 const WARM_UP: usize = 4000;
@@ -45,7 +46,7 @@ pub struct Ppo {
     /// Whether the game's rewards have told better from worse. Until then its advantages are the
     /// critic's noise, which would teach the actor habits that keep it from ever finding a reward.
     has_game_paid: bool,
-    /// Whether the run began without a trained policy.
+    /// Whether the run began without a trained policy, and may still need to explore by itself.
     is_new: bool,
     /// From the first update that has a group.
     groups: Option<GroupCritic>,
@@ -66,8 +67,11 @@ impl Ppo {
         };
         let is_unjudged = policy.critics.models.is_empty();
         if is_unjudged {
-            let network =
-                NetworkSettings { activation_fn: "relu".into(), ..settings.network.clone() };
+            let mut network = settings.network.clone();
+            // Tanh saturates, so a critic made of it is slow to follow a policy that improves.
+            if Spec::activation_named(&network.activation_fn)?.name() == "Tanh" {
+                network.activation_fn = "elu".into();
+            }
             let critic = network.mlp(policy.trunk.feature_count(), 1)?;
             let models = vec![orthogonalized(critic, 1.0)?];
             // With no bias, ReLUs would learn nothing from observations that never vary.
@@ -101,10 +105,8 @@ impl Ppo {
     async fn values(&self, experience: &Experience) -> Result<Vec<f64>> {
         let ((critic, scale), count) = (self.critic(), experience.row_count());
         let mut values = Vec::with_capacity(count);
-        for first in (0..count).step_by(SLICE) {
-            let rows = Vec::from_iter((first..count.min(first + SLICE)).map(|row| row..row + 1));
-            let features = no_grad(|| self.policy.trunk.unroll(experience, &rows))?;
-            let scaled = predicted(critic, &features)?.flat::<f32>()?;
+        for features in features_of(experience, &self.policy.trunk) {
+            let scaled = predicted(critic, &features?)?.flat::<f32>()?;
             let unscale = |scaled: &f32| f64::from(*scaled) * scale.std(0) + scale.mean[0];
             values.extend(scaled.values::<f32>().iter().map(unscale));
             pause().await;
@@ -184,7 +186,9 @@ impl Ppo {
         for runs in runs.chunks(per_slice) {
             let rows = rows_in(runs);
             let found = no_grad(|| {
-                self.likelihood(&self.policy.trunk.unroll(experience, runs)?, experience, &rows)
+                let features = self.policy.trunk.unroll(experience, runs)?;
+                let outputs = predicted(&self.policy.network()?.body, &features)?;
+                self.likelihood(&outputs, experience, &rows)
             })?;
             for (row, log_probability) in
                 rows.into_iter().zip(found.log_probability.flat::<f32>()?.values::<f32>())
@@ -199,20 +203,14 @@ impl Ppo {
 
     fn likelihood(
         &self,
-        features: &Tensor,
+        outputs: &Tensor,
         experience: &Experience,
         rows: &[usize],
     ) -> Result<Likelihood> {
-        let actor = self.policy.network()?;
-        let log_std = actor.log_std().expect("PPO's actor is Gaussian").get();
+        let log_std = self.policy.network()?.log_std().expect("PPO's actor is Gaussian").get();
         let decisions = rows.iter().map(|row| experience.row(*row));
         let decisions = decisions.map(|row| (row.mask(), row.action()));
-        Likelihood::of(
-            &self.policy.space,
-            &actor.body.forward_batch(features)?,
-            &log_std,
-            decisions,
-        )
+        Likelihood::of(&self.policy.space, outputs, &log_std, decisions)
     }
 
     /// Epochs of minibatches, until the policy has moved far enough.
@@ -254,82 +252,63 @@ impl Ppo {
         Ok(means.chain([("explained_variance", rollout.explained_variance)]).collect())
     }
 
-    /// Eq. 9, negated, and the `FIGURES`.
+    /// A tensor with the gradient of eq. 9, negated, and the `FIGURES`.
     fn loss(
         &self,
         rollout: &Rollout,
         runs: &[Range<usize>],
         settings: &PpoSettings,
     ) -> Result<(Tensor, [f64; FIGURES.len()])> {
-        let PpoSettings { clip_range: epsilon, vf_coef, ent_coef, .. } = *settings;
-        let rows = rows_in(runs);
-        let Minibatch { advantages, anchors, targets } =
-            self.minibatch(rollout, &rows, settings)?;
+        let PpoSettings { clip_range, vf_coef, ent_coef, .. } = *settings;
+        let (rows, (critic, scale)) = (rows_in(runs), self.critic());
         let features = self.policy.trunk.unroll(&rollout.experience, runs)?;
         let features = if self.warm_up > 0 { features.detach() } else { features };
+        let outputs = self.policy.network()?.body.forward_batch(&features)?;
         let Likelihood { log_probability, entropy } =
-            self.likelihood(&features, &rollout.experience, &rows)?;
-
-        let log_ratio = log_probability.sub(&anchors)?.unary(clamp(f64::NEG_INFINITY, 20.0))?;
-        let ratio = log_ratio.unary(Unary::Exp)?;
-        let clipped = ratio.unary(clamp(1.0 - epsilon, 1.0 + epsilon))?.mul(&advantages)?;
-        let l_clip = ratio.mul(&advantages)?.binary(Binary::Minimum, &clipped)?.mean_all()?; // Eq. 7.
-        let l_vf = Loss::MeanSquared.loss(&self.critic().0.forward_batch(&features)?, &targets)?;
+            self.likelihood(&outputs, &rollout.experience, &rows)?;
         let entropy = if ent_coef > 0.0 { entropy } else { entropy.detach() }.mean_all()?;
+
+        let (centre, unit) = (scale.mean[0], scale.std(0));
+        let target = |row: &usize| ((f64::from(rollout.returns[*row]) - centre) / unit) as f32;
+        let targets = column(rows.iter().map(target))?.beside(&features)?;
+        let l_vf = Loss::MeanSquared.loss(&critic.forward_batch(&features)?, &targets)?;
+
+        let [logs, value_loss, mean_entropy] =
+            Tensor::read_together([&log_probability, &l_vf, &entropy].map(Tensor::detach))?;
+        let log_ratios =
+            zip(logs.values::<f32>(), &rows).map(|(log, row)| log - rollout.anchors[*row]);
+        let advantages = self.advantages(rollout, &rows, settings);
+        let Surrogate { slopes, loss: policy_loss, kl, clip_fraction } =
+            Surrogate::of(zip(log_ratios, advantages), clip_range as f32);
 
         let mut loss = l_vf.scale(vf_coef)?;
         if self.warm_up == 0 {
-            loss = loss.sub(&l_clip)?;
+            let slopes = column(slopes.into_iter())?.beside(&outputs)?;
+            loss = loss.add(&log_probability.mul(&slopes)?.sum_all()?)?;
             if ent_coef > 0.0 {
                 loss = loss.sub(&entropy.scale(ent_coef)?)?;
             }
+            if self.has_game_paid {
+                loss = with_overshoot(loss, &self.policy.space, &outputs)?;
+            }
         }
-        let [ratio, log_ratio, l_clip, l_vf, entropy] =
-            Tensor::read_together([ratio, log_ratio, l_clip, l_vf, entropy])?;
-        let (mut kl, mut beyond) = (0.0, 0.0);
-        for (ratio, log_ratio) in ratio.values::<f32>().iter().zip(log_ratio.values::<f32>()) {
-            kl += f64::from(ratio - 1.0 - log_ratio).max(0.0) / rows.len() as f64;
-            beyond += f64::from(f64::from(ratio - 1.0).abs() > epsilon) / rows.len() as f64;
-        }
-        Ok((loss, [-l_clip.item()?, l_vf.item()?, entropy.item()?, kl, beyond]))
+        Ok((loss, [policy_loss, value_loss.item()?, mean_entropy.item()?, kl, clip_fraction]))
     }
 
-    fn minibatch(
-        &self,
-        rollout: &Rollout,
-        rows: &[usize],
-        settings: &PpoSettings,
-    ) -> Result<Minibatch> {
-        let Rollout { advantages, credits, returns, anchors, importances, .. } = rollout;
-        let whole = |row: usize| f32::from(self.has_game_paid) * advantages[row] + credits[row];
+    fn advantages(&self, rollout: &Rollout, rows: &[usize], settings: &PpoSettings) -> Vec<f32> {
+        let Rollout { advantages, credits, importances, .. } = rollout;
+        let whole = |row: &usize| f32::from(self.has_game_paid) * advantages[*row] + credits[*row];
+        let mut wholes = Vec::from_iter(rows.iter().map(whole));
         let (mean, variance) = match settings.normalize_advantage && rows.len() > 1 {
-            true => mean_and_variance(rows.iter().map(|row| whole(*row))),
+            true => mean_and_variance(wholes.iter().copied()),
             false => (0.0, 1.0),
         };
-        let (spread, scale) = (variance.sqrt() + 1e-8, self.critic().1);
-        let advantage =
-            |&row: &usize| importances[row] * ((f64::from(whole(row)) - mean) / spread) as f32;
-        let (centre, unit) = (scale.mean[0], scale.std(0));
-        let target = |row: &usize| ((f64::from(returns[*row]) - centre) / unit) as f32;
-        let device = &self.policy.trunk.device;
-        Ok(Minibatch {
-            advantages: column(rows.iter().map(advantage))?.to(device)?,
-            anchors: column(rows.iter().map(|row| anchors[*row]))?.to(device)?,
-            targets: column(rows.iter().map(target))?.to(device)?,
-        })
+        let factor = (variance.sqrt() + 1e-8).recip();
+        for (whole, row) in zip(&mut wholes, rows) {
+            *whole = importances[*row] * ((f64::from(*whole) - mean) * factor) as f32;
+        }
+        wholes
     }
-}
-
-/// A column each, with a row for each decision.
-struct Minibatch {
-    advantages: Tensor,
-    anchors: Tensor,
-    /// The returns, in the critic's scale.
-    targets: Tensor,
-}
-
-fn clamp(low: f64, high: f64) -> Unary {
-    Unary::Clamp { low, high }
 }
 
 impl Learner<PpoSettings> for Ppo {
@@ -361,6 +340,8 @@ impl Learner<PpoSettings> for Ppo {
             // With nothing else to go by, it seeks what it has not seen.
             let curious = PpoSettings { curiosity: 1.0, ..settings.clone() };
             self.add_bonus(&mut rollout, None, &curious).await?;
+        } else if self.is_new {
+            (self.is_new, self.bonus) = (false, None);
         }
         let mut metrics = self.optimize(rollout, settings).await?;
         self.policy.when_stuck = Some(Chance::new(1.0, 0.0));

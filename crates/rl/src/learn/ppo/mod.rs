@@ -4,6 +4,7 @@ mod bonus;
 mod coach;
 pub(crate) mod groups;
 pub(super) mod learner;
+mod objective;
 mod rescaling;
 pub(crate) mod rollout;
 mod settings;

@@ -3,10 +3,12 @@
 use std::iter::zip;
 use std::ops::Range;
 
-use noggin_core::{Result, ensure};
+use noggin_core::tensor::no_grad;
+use noggin_core::{Result, Tensor, ensure};
 
 use super::PpoSettings;
 use super::bonus::Guide;
+use crate::Trunk;
 use crate::experience::Experience;
 
 /// The rows in one slice of a pass that takes no gradient.
@@ -42,6 +44,15 @@ pub fn runs_of(
         (start..end).step_by(length).map(move |row| row..end.min(row + length))
     };
     experience.trajectories().flat_map(cut).collect()
+}
+
+/// Of all rows, a slice at a time and with no graph.
+pub fn features_of(experience: &Experience, trunk: &Trunk) -> impl Iterator<Item = Result<Tensor>> {
+    let count = experience.row_count();
+    (0..count).step_by(SLICE).map(move |first| {
+        let rows = Vec::from_iter((first..count.min(first + SLICE)).map(|row| row..row + 1));
+        no_grad(|| trunk.unroll(experience, &rows))
+    })
 }
 
 pub fn mean_and_variance(values: impl Iterator<Item = f32> + Clone) -> (f64, f64) {
@@ -90,9 +101,9 @@ impl Rollout {
     ) -> Result<Self> {
         let count = values.len();
         let mut rollout = Self {
-            advantages: vec![0.0; count],
+            advantages: Vec::new(),
             credits: vec![0.0; count],
-            returns: vec![0.0; count],
+            returns: Vec::new(),
             anchors: experience.rows(0..count).map(|row| row.log_probability()).collect(),
             importances: vec![1.0; count],
             runs: runs_of(&experience, has_memory, settings),

@@ -45,7 +45,7 @@ impl Default for PpoSettings {
             batch_size: 64,
             n_epochs: 10,
             gamma: 0.995,
-            gae_lambda: 0.92,
+            gae_lambda: 0.95,
             clip_range: 0.2,
             normalize_advantage: true,
             ent_coef: 0.0,

@@ -171,3 +171,31 @@ fn a_record_waits_for_the_long_episodes_and_goes_to_the_policy_that_played() {
     let (best, mean) = record.best.unwrap();
     assert!(records == 1 && mean == 0.75 && Arc::ptr_eq(&best, &early));
 }
+
+#[test]
+fn ppo_keeps_its_means_within_the_range_of_actions_where_the_most_is_best() {
+    let (mut game, recipe) = (Game::new(Kind::Continuous, 8), ppo());
+    game.aim = 20.0;
+    let mut trainer = seeded(1, || game.start(&recipe));
+    game.run(&mut trainer, 32 * 40);
+    let situation = Situation { observations: &[0.8, game.level, -0.8, game.level], masks: &[] };
+    let means = trainer.policy().outputs(situation, &mut []).unwrap();
+    assert!([means[0], -means[1]].iter().all(|mean| (0.95..1.3).contains(mean)), "{means:?}");
+}
+
+#[test]
+fn the_slow_noise_of_ppo_ends_once_episodes_end_with_gains_and_a_checkpoint_knows() {
+    let sway = |trainer: &mut Trainer| {
+        let batch =
+            Batch { agents: vec![0], teams: vec![0], firsts: vec![true], ..Batch::default() };
+        trainer.course.cast(&trainer.policy, &batch, &trainer.clock()).unwrap()[0].whims.sway
+    };
+    let mut trainer = Game::new(Kind::Continuous, 1).start(&ppo());
+    trainer.end(&vec![ending(0, 0.0); 100]);
+    assert_eq!(sway(&mut trainer), 0.5);
+    trainer.end(&vec![ending(0, 1.0); 25]);
+    let mut trainer = resumed(&ppo(), &bytes_of(&trainer));
+    assert_eq!(sway(&mut trainer), 0.25);
+    trainer.end(&vec![ending(0, 1.0); 100]);
+    assert_eq!(sway(&mut trainer), 0.0);
+}

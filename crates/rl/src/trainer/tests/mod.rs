@@ -76,6 +76,8 @@ struct Game {
     agents: usize,
     teams: Vec<i64>,
     level: f32,
+    /// What the cue is multiplied by for the best value.
+    aim: f32,
     /// What the trainer's rewards are multiplied by.
     pay: f32,
     /// An episode's decisions.
@@ -95,6 +97,7 @@ impl Game {
             agents,
             teams: vec![0; agents],
             level: 100.0,
+            aim: 1.0,
             pay: 1.0,
             length: 1,
             episodes: vec![(0, 0.0, 0.0); agents],
@@ -109,7 +112,7 @@ impl Game {
 
     fn reward(&self, cue: f32, answer: f32) -> f32 {
         match self.task.space.mask_size() {
-            0 => 1.0 - (answer - cue).abs(),
+            0 => 1.0 - (answer - (self.aim * cue).clamp(-1.0, 1.0)).abs(),
             _ => f32::from((answer == 1.0) == (cue > 0.0)),
         }
     }

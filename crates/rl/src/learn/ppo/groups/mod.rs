@@ -23,7 +23,7 @@ use timeline::{Key, Moment, key};
 
 use super::PpoSettings;
 use super::rescaling::{keep_values, widened};
-use super::rollout::{Rollout, SLICE};
+use super::rollout::{Rollout, SLICE, features_of};
 use crate::experience::Experience;
 use crate::learn::Metrics;
 use crate::learn::optimizing::{adam, column, descend, prefixed, tensors_under};
@@ -49,9 +49,8 @@ struct Inputs {
 impl Inputs {
     async fn of(experience: &Experience, policy: &Policy) -> Result<Self> {
         let (rows, mut features) = (experience.row_count(), Vec::new());
-        for first in (0..rows).step_by(SLICE) {
-            let each = Vec::from_iter((first..rows.min(first + SLICE)).map(|row| row..row + 1));
-            features.push(no_grad(|| policy.trunk.unroll(experience, &each))?);
+        for slice in features_of(experience, &policy.trunk) {
+            features.push(slice?);
             pause().await;
         }
         let actions = experience.actions(&policy.space, &Vec::from_iter(0..rows))?;
