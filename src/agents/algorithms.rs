@@ -210,7 +210,8 @@ algorithm_class! {
         train_freq: i64 in schedule,
         /// The gradient steps in one update. -1 is one per decision, and 0 one per four.
         gradient_steps: i64 in schedule,
-        /// The decisions, summed over agents, between moves of the target network.
+        /// The decisions, summed over agents, between moves of the target network. It moves at most once
+        /// for every `train_freq` decisions of each agent.
         target_update_interval: i64,
         /// The share of [member PolicyTrainer.total_steps] over which exploration falls; of 100,000
         /// steps if training is endless.

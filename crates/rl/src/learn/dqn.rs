@@ -12,7 +12,7 @@ use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
 use super::off_policy::{
-    Blindness, Explorer, Lesson, Networks, OffPolicy, Replaying, Schedule, Transitions,
+    Blindness, Explorer, Lesson, Networks, OffPolicy, Replaying, Schedule, Stride, Transitions,
 };
 use super::optimizing::{adam, column, descend, follow, predicted, prefixed, tensors_under};
 use super::{Metrics, Settings, within};
@@ -263,7 +263,7 @@ impl Networks<DqnSettings> for Dqn {
     fn step(
         &mut self,
         sample: &Transitions,
-        decisions: f64,
+        stride: Stride,
         settings: &DqnSettings,
         _: &mut Generator,
     ) -> Result<Metrics> {
@@ -276,8 +276,9 @@ impl Networks<DqnSettings> for Dqn {
         descend(&mut self.optimizer, &loss, settings.learning_rate, settings.max_grad_norm)?;
         QNetwork::of(&self.policy)?.follow(&self.online, 1.0, self.policy.critics.reward_unit())?;
 
-        self.target_age += decisions;
-        if self.target_age >= settings.target_update_interval as f64 {
+        // Values run away if a crowd's round moves the target many times before play can correct them.
+        self.target_age += stride.decisions;
+        if self.target_age >= settings.target_update_interval.max(stride.round) as f64 {
             self.target_age = 0.0;
             self.target.follow(&self.online, settings.tau, 1.0)?;
         }

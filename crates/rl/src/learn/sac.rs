@@ -12,7 +12,7 @@ use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
 
 use super::off_policy::{
-    Blindness, Explorer, Lesson, Networks, OffPolicy, Replaying, Schedule, Transitions,
+    Blindness, Explorer, Lesson, Networks, OffPolicy, Replaying, Schedule, Stride, Transitions,
 };
 use super::optimizing::{adam, descend, follow, predicted, prefixed, tensors_under};
 use super::{Metrics, Settings, within};
@@ -256,7 +256,7 @@ impl Networks<SacSettings> for Sac {
     fn step(
         &mut self,
         sample: &Transitions,
-        _: f64,
+        _: Stride,
         settings: &SacSettings,
         generator: &mut Generator,
     ) -> Result<Metrics> {

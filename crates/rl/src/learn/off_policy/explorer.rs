@@ -24,6 +24,8 @@ pub struct Lesson {
     pub gradient_steps: usize,
     /// The new decisions that those steps stand for.
     pub decisions: usize,
+    /// The decisions from one update to the next, by the settings.
+    pub round: usize,
     pub exploration_rate: f64,
 }
 
@@ -131,7 +133,8 @@ impl<S: OffPolicy> Coach<S> for Explorer {
         self.replayed = self.replayed.saturating_add(experience.decisions());
         (self.is_untrained, self.has_updated) = (false, true);
         let exploration_rate = self.blind_share(settings);
-        Ok(Some(Lesson { experience, gradient_steps: steps.max(1), decisions, exploration_rate }))
+        let gradient_steps = steps.max(1);
+        Ok(Some(Lesson { experience, gradient_steps, decisions, round, exploration_rate }))
     }
 
     fn save(&self) -> Result<Saved> {
@@ -142,7 +145,7 @@ impl<S: OffPolicy> Coach<S> for Explorer {
                 "untrained": is_untrained,
                 "has_updated": has_updated,
                 "explored": explored,
-            "reward_changes": reward_changes,
+                "reward_changes": reward_changes,
             }))
         }))
     }

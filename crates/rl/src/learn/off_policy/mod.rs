@@ -84,6 +84,15 @@ pub trait OffPolicy: Settings<Lesson = Lesson> {
     fn blindness(&self) -> Blindness;
 }
 
+/// How a gradient step compares with the play.
+#[derive(Clone, Copy)]
+pub struct Stride {
+    /// The new ones that it stands for.
+    pub decisions: f64,
+    /// Those from one update to the next.
+    pub round: usize,
+}
+
 /// The networks of such an algorithm, and its gradient step.
 pub trait Networks<S>: Send + 'static {
     fn policy(&self) -> &Policy;
@@ -93,11 +102,11 @@ pub trait Networks<S>: Send + 'static {
     /// The models that are no part of the policy.
     fn others(&self) -> Vec<&Module>;
 
-    /// One gradient step, which stands for `decisions` new ones.
+    /// One gradient step.
     fn step(
         &mut self,
         sample: &Transitions,
-        decisions: f64,
+        stride: Stride,
         settings: &S,
         generator: &mut Generator,
     ) -> Result<Metrics>;

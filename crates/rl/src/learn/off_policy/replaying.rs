@@ -8,7 +8,7 @@ use noggin_core::slices::pause;
 use noggin_core::{Device, Result, ensure};
 use serde_json::{Value, json};
 
-use super::{Lesson, Networks, OffPolicy, Transitions};
+use super::{Lesson, Networks, OffPolicy, Stride, Transitions};
 use crate::experience::{Credit, Experience, Form, Row};
 use crate::learn::{Learner, Metrics, Saved};
 use crate::{Chance, MAX_EXPERIENCE_BYTES, Policy};
@@ -57,7 +57,7 @@ impl<S: OffPolicy, N: Networks<S>> Learner<S> for Replaying<N> {
     }
 
     async fn learn(&mut self, lesson: Lesson, settings: &S) -> Result<Metrics> {
-        let Lesson { experience, gradient_steps, decisions, exploration_rate } = lesson;
+        let Lesson { experience, gradient_steps, decisions, round, exploration_rate } = lesson;
         let (Self { networks, replay, is_unsettled, generator }, schedule) =
             (self, settings.schedule());
         let fresh = experience.rows(0..experience.row_count()).filter(|row| row.is_decision());
@@ -77,7 +77,8 @@ impl<S: OffPolicy, N: Networks<S>> Learner<S> for Replaying<N> {
                 Transitions::draw(replay, SETTLING_ROWS, settings, networks.policy(), generator)?;
             networks.settle_in(&sample, generator)?;
         }
-        let (mut means, share) = (Metrics::new(), decisions as f64 / gradient_steps as f64);
+        let mut means = Metrics::new();
+        let stride = Stride { decisions: decisions as f64 / gradient_steps as f64, round };
         for step in 1..=gradient_steps {
             pause().await;
             let sample = Transitions::draw(
@@ -87,7 +88,7 @@ impl<S: OffPolicy, N: Networks<S>> Learner<S> for Replaying<N> {
                 networks.policy(),
                 generator,
             )?;
-            let latest = networks.step(&sample, share, settings, generator)?;
+            let latest = networks.step(&sample, stride, settings, generator)?;
             means.resize(latest.len(), ("", 0.0));
             for (mean, (name, figure)) in means.iter_mut().zip(latest) {
                 *mean = (name, mean.1 + (figure - mean.1) / step as f64);

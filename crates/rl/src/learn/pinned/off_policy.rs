@@ -4,7 +4,7 @@ use rand_distr::StandardNormal;
 use serde::Deserialize;
 
 use super::super::dqn::{Dqn, DqnSettings};
-use super::super::off_policy::{Networks, Transitions};
+use super::super::off_policy::{Networks, Stride, Transitions};
 use super::super::optimizing::column;
 use super::super::sac::{Sac, SacSettings};
 use super::{Case, assert_none, load, moves_the_actor};
@@ -33,7 +33,7 @@ fn matrix(rows: &[Vec<f32>]) -> Tensor {
 }
 
 fn differences<S>(case: &Case<Batch>, mut learner: impl Networks<S>, settings: &S) -> Vec<String> {
-    let mut generator = random::seeded(NOISE_SEED);
+    let (mut generator, stride) = (random::seeded(NOISE_SEED), Stride { decisions: 1.0, round: 1 });
     let gamma: f32 = case.setting("gamma");
     let of_updates = case.updates.iter().flat_map(|update| {
         let batch = &update.given;
@@ -48,7 +48,7 @@ fn differences<S>(case: &Case<Batch>, mut learner: impl Networks<S>, settings: &
             next_masks: batch.next_masks.concat(),
             discounts: column(batch.ended.iter().map(|ended| f32::from(!ended) * gamma)).unwrap(),
         };
-        let metrics = learner.step(&sample, 1.0, settings, &mut generator).unwrap();
+        let metrics = learner.step(&sample, stride, settings, &mut generator).unwrap();
         let mut archive = learner.policy().to_archive().unwrap();
         archive.tensors.extend(learner.state().unwrap());
         update.differences(&metrics, &archive.tensors)

@@ -199,3 +199,14 @@ fn the_slow_noise_of_ppo_ends_once_episodes_end_with_gains_and_a_checkpoint_know
     trainer.end(&vec![ending(0, 1.0); 100]);
     assert_eq!(sway(&mut trainer), 0.0);
 }
+
+#[test]
+fn a_round_of_many_agents_moves_the_target_of_dqn_only_once() {
+    // Each move adds one more lookahead to the value of a reward that never ends.
+    let (mut game, recipe) = (Game::new(Kind::Discrete, 200), dqn());
+    (game.length, recipe.lock().gamma) = (u64::MAX, 1.0);
+    let mut trainer = seeded(1, || game.start(&recipe));
+    game.run(&mut trainer, 2 * 8 + 1);
+    let value = trainer.policy().value(&[0.5, game.level], &mut []).unwrap();
+    assert!(trainer.updates() == 2 && (2.0..10.0).contains(&value), "{value}");
+}
