@@ -12,9 +12,18 @@ var _habits := Sequential.mlp([1, 16, 2])
 var _state := {epochs = 0, frames_without_an_epoch = 0}
 
 
+## Earns 5 in five decisions. With the same reward for each, the trainer would warn.
+class Earner:
+	extends Probe
+
+	func _act(action):
+		reward = actions.size() % 5 * 0.5
+		super(action)
+
+
 func _ready():
 	Engine.max_fps = 60
-	var agent := Probe.new()
+	var agent := Earner.new()
 	agent.max_steps = 5
 	add_child(agent)
 	_trainer.name = "Trainer"

@@ -22,8 +22,6 @@ const HOMES := ["HOME", "APPDATA", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACH
 const MAX_FRAMES := "50000"
 const EXPECTED := [
 	"step() does nothing in the editor",
-	# On a busy machine, the debugger's game lasts long enough for the trainer to say so.
-	"nothing to learn from yet",
 	# From an editor with no renderer and a plain text server, as xtask builds for Windows.
 	"<null>_color",
 	"Some locales are not",

@@ -32,7 +32,8 @@ func test_data_files_outside_the_folder_are_refused():
 		expect_invalid(with_data_at(folder, location), ["own folder"])
 	# Windows may refuse, and Wine reports success without making one.
 	var link = folder.path_join("a_link_that_goes")
-	if DirAccess.open(folder).create_link(secret, link) == OK and FileAccess.file_exists(link):
+	DirAccess.open(folder).create_link(secret, link)
+	if OS.get_name() != "Windows" or FileAccess.file_exists(link):
 		expect_invalid(with_data_at(folder, "a_link_that_goes"), ["link", "own folder"])
 
 
