@@ -14,7 +14,8 @@ use crate::toolchain;
 
 /// The oldest that Godot 4.6 runs on.
 const ANDROID_API: u32 = 24;
-const GLIBC: &str = "2.28";
+const ZIG_LINUX: &str = "linux-gnu.2.28";
+const ZIG_MACOS: &str = "macos.11.0-none";
 /// gdext reads this variable.
 const API_FILE: &str = "GDRUST_GODOT_API_JSON";
 
@@ -39,7 +40,8 @@ impl<'a> Target<'a> {
     pub fn check_buildable(&self) -> Result<()> {
         let (triple, is_mac) = (self.triple, OS == "macos");
         ensure!(self.platform.name != "macos-universal", "`lipo` makes it from the other two");
-        ensure!(is_mac || !triple.contains("-apple-"), "it needs a Mac");
+        ensure!(is_mac || !triple.ends_with("-apple-ios"), "it needs a Mac");
+        ensure!(OS != "windows" || !triple.ends_with("-darwin"), "it needs a Mac or Linux");
         ensure!(OS == "windows" || !triple.ends_with("-msvc"), "it needs Windows");
         ensure!(OS == "linux" || !triple.ends_with("-linux-gnu"), "it needs Linux");
         ensure!(
@@ -68,18 +70,26 @@ impl<'a> Target<'a> {
         self.triple == format!("{ARCH}-unknown-{OS}-gnu")
     }
 
-    /// For a Linux library: a linker that asks for no newer glibc than Godot's own builds do.
-    pub fn portable_linker(&self) -> Result<OsString> {
-        let architecture = self.triple.split('-').next().context("an empty triple")?;
-        Ok(toolchain::zig_linker(&format!("{architecture}-linux-gnu.{GLIBC}"))?.into())
+    /// Zig then links it, which has none of Apple's frameworks.
+    fn lacks_apple_sdk(&self) -> bool {
+        self.triple.ends_with("-apple-darwin") && OS != "macos"
     }
 
-    /// The options that choose the extension's features. A browser gives wgpu no GPU.
+    /// Zig, which for Linux asks for no newer glibc than Godot's own builds do.
+    pub fn portable_linker(&self) -> Result<OsString> {
+        let architecture = self.triple.split('-').next().context("an empty triple")?;
+        let system = if self.lacks_apple_sdk() { ZIG_MACOS } else { ZIG_LINUX };
+        Ok(toolchain::zig_linker(&format!("{architecture}-{system}"))?.into())
+    }
+
+    /// The options that choose the extension's features.
     pub fn features(&self) -> Vec<String> {
-        if self.triple != WEB && !self.platform.is_double() {
+        // A browser gives wgpu no GPU, and Metal is a framework.
+        let has_gpu = self.triple != WEB && !self.lacks_apple_sdk();
+        if has_gpu && !self.platform.is_double() {
             return Vec::new();
         }
-        let gpu = if self.triple == WEB { "" } else { ",gpu" };
+        let gpu = if has_gpu { ",gpu" } else { "" };
         let threads = if self.platform.has_threads() { "threads" } else { "no-threads" };
         let precision = if self.platform.is_double() { "double" } else { "single" };
         let features = format!("--features={threads},{precision}-precision{gpu}");
@@ -129,6 +139,7 @@ impl<'a> Target<'a> {
                 toolchain::install_packages(&["g++-mingw-w64-x86-64-posix"])?;
                 vec![("RUNNER", "wine".into())]
             }
+            _ if self.lacks_apple_sdk() => vec![("LINKER", self.portable_linker()?)],
             triple if triple.ends_with("-android") => {
                 android_linker(triple).map(|linker| ("LINKER", linker)).into_iter().collect()
             }
