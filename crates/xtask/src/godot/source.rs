@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::apt::Apt;
 use super::debian;
@@ -109,11 +109,6 @@ impl Engine {
         scons.current_dir(&tree).arg(format!("--jobs={}", std::thread::available_parallelism()?));
         scons.args(MODULES.split(' ').map(|module| format!("module_{module}_enabled=yes")));
         process::run(scons.args(OPTIONS.split(' ').chain(self.options.split(' '))))?;
-        if self.options.contains("platform=windows") {
-            // Unoptimised, one call of GDScript takes over 100 KB of stack.
-            let mut enlarge = Command::new("x86_64-w64-mingw32-objcopy");
-            process::run(enlarge.args(["--stack", "0x8000000,0x8000000"]).arg(&product))?;
-        }
         Ok(product)
     }
 }
@@ -146,6 +141,15 @@ fn fetch_source(tree: &Path) -> Result<()> {
         others.join("mbedtls/include/godot_core_mbedtls_config.h"),
         String::from_iter(parts),
     )?;
+    enlarge_windows_stack(&tree.join("platform/windows/detect.py"))?;
     let platform = "#include \"platform.c\"\n#include \"platform_util.c\"\n";
     Ok(fs::write(others.join("mbedtls/library/godot_core_mbedtls_platform.c"), platform)?)
+}
+
+/// Unoptimised, one call of GDScript takes over 100 KB. No option of Godot's build sets the size.
+fn enlarge_windows_stack(script: &Path) -> Result<()> {
+    const USUAL: &str = "STACK_SIZE = 8388608";
+    let text = fs::read_to_string(script)?;
+    ensure!(text.contains(USUAL), "{} does not set the stack's size", script.display());
+    Ok(fs::write(script, text.replace(USUAL, "STACK_SIZE = 128 << 20"))?)
 }
