@@ -21,7 +21,11 @@ func test_a_game_without_an_agent_is_exported_with_an_enemy_that_has_learned():
 	var trained := json(
 		"train training.tscn --steps 2e4 --copies 16 --seed 1 --out enemy.safetensors"
 	)
-	check(trained.lesson == 1 and trained["stats/caught"] > 0.4, str(trained))
+	check_eq(trained.lesson, 1)
+	var judged := json(
+		"evaluate training.tscn --steps 1e4 --copies 16 --seed 2 --policy enemy.safetensors"
+	)
+	check(judged["stats/caught"] > 0.5, str(judged))
 
 	tutorial.follow(5)
 	game.write("export_presets.cfg", ExportPreset.text())
