@@ -70,7 +70,7 @@ impl<'a> Target<'a> {
         self.triple == format!("{ARCH}-unknown-{OS}-gnu")
     }
 
-    /// Zig then links it, which has none of Apple's frameworks.
+    /// Without the SDK, Zig links the library, and has none of Apple's frameworks.
     fn lacks_apple_sdk(&self) -> bool {
         self.triple.ends_with("-apple-darwin") && OS != "macos"
     }

@@ -76,7 +76,7 @@ pub trait OffPolicy: Settings<Lesson = Lesson> {
     /// The gradient steps per decision when `gradient_steps` is 0.
     fn usual_replay_ratio(agents: usize) -> f64;
 
-    /// One of the replay's rows, of which the oldest is first.
+    /// A random row of the replay. Row 0 is the oldest.
     fn draw_row(rows: usize, generator: &mut Generator) -> usize {
         generator.random_range(0..rows)
     }
@@ -87,9 +87,9 @@ pub trait OffPolicy: Settings<Lesson = Lesson> {
 /// How a gradient step compares with the play.
 #[derive(Clone, Copy)]
 pub struct Stride {
-    /// The new ones that it stands for.
+    /// The new decisions that the step stands for.
     pub decisions: f64,
-    /// Those from one update to the next.
+    /// The decisions from one update to the next.
     pub round: usize,
 }
 
