@@ -296,7 +296,7 @@ impl Networks<DqnSettings> for Dqn {
     fn load(&mut self, archive: &mut Archive) -> Result<()> {
         self.target_age = archive.tensors.get("target_age").map_or(Ok(0.0), Tensor::item)?;
         // In format version 1, the policy is the trained network.
-        if !tensors_under(archive, "online.").is_empty() {
+        if archive.tensors.keys().any(|key| key.starts_with("online.")) {
             self.online.load(archive, "online")?;
         }
         self.target.load(archive, "target")?;

@@ -162,6 +162,9 @@ impl Tensor {
 
     /// `count` positions along an axis, from `start`.
     pub fn narrow(&self, axis: usize, start: usize, count: usize) -> Result<Self> {
+        if start == 0 && self.shape().get(axis) == Some(&count) {
+            return Ok(self.clone());
+        }
         self.slice(axis as i64, start as i64, (start + count) as i64, 1)
     }
 }

@@ -46,8 +46,8 @@ pub struct Ppo {
     /// Whether the game's rewards have told better from worse. Until then its advantages are the
     /// critic's noise, which would teach the actor habits that keep it from ever finding a reward.
     has_game_paid: bool,
-    /// Whether the run began without a trained policy, and may still need to explore by itself.
-    is_new: bool,
+    /// From a start without a trained policy, until the game pays.
+    may_seek_novelty: bool,
     /// From the first update that has a group.
     groups: Option<GroupCritic>,
     /// From the first update that has one.
@@ -88,7 +88,7 @@ impl Ppo {
             policy,
             warm_up: if from.is_some() && is_unjudged { WARM_UP } else { 0 },
             has_game_paid: false,
-            is_new: from.is_none(),
+            may_seek_novelty: from.is_none(),
             groups: None,
             bonus: None,
             generator: random::fork(),
@@ -336,12 +336,12 @@ impl Learner<PpoSettings> for Ppo {
         let mut of_bonus = Metrics::new();
         if settings.curiosity + settings.imitation > 0.0 {
             of_bonus = self.add_bonus(&mut rollout, lesson.recordings.as_deref(), settings).await?;
-        } else if self.is_new && !self.has_game_paid {
+        } else if self.may_seek_novelty && !self.has_game_paid {
             // With nothing else to go by, it seeks what it has not seen.
             let curious = PpoSettings { curiosity: 1.0, ..settings.clone() };
             self.add_bonus(&mut rollout, None, &curious).await?;
-        } else if self.is_new {
-            (self.is_new, self.bonus) = (false, None);
+        } else if self.may_seek_novelty {
+            (self.may_seek_novelty, self.bonus) = (false, None);
         }
         let mut metrics = self.optimize(rollout, settings).await?;
         self.policy.when_stuck = Some(Chance::new(1.0, 0.0));
@@ -351,9 +351,10 @@ impl Learner<PpoSettings> for Ppo {
     }
 
     fn save(&self) -> Result<Saved> {
-        let (optimizer, Self { warm_up, has_game_paid, is_new, .. }) =
+        let (optimizer, Self { warm_up, has_game_paid, may_seek_novelty, .. }) =
             (self.optimizer.state_dict()?, self);
-        let state = json!({"warm_up": warm_up, "has_game_paid": has_game_paid, "is_new": is_new});
+        let state =
+            json!({"warm_up": warm_up, "has_game_paid": has_game_paid, "is_new": may_seek_novelty});
         let groups = self.groups.as_ref().map(GroupCritic::tensors).transpose()?;
         let bonus = self.bonus.as_ref().map(Bonus::tensors).transpose()?;
         Ok(Arc::new(move |archive| {
@@ -366,7 +367,7 @@ impl Learner<PpoSettings> for Ppo {
     fn load(&mut self, archive: &mut Archive, state: &Value) -> Result<()> {
         self.warm_up = state["warm_up"].as_u64().unwrap_or(0) as usize;
         self.has_game_paid = state["has_game_paid"] != false;
-        self.is_new = state["is_new"] == true;
+        self.may_seek_novelty = state["is_new"] == true;
         self.groups = GroupCritic::load(archive, &self.policy)?;
         self.bonus = Bonus::load(archive, &self.policy)?;
         self.optimizer.load_state_dict(&tensors_under(archive, "optimizer."))

@@ -44,10 +44,7 @@ impl Surrogate {
 /// as the same clamped value, so nothing else would bring it back or narrow the draws.
 pub fn with_overshoot(mut loss: Tensor, space: &ActionSpace, outputs: &Tensor) -> Result<Tensor> {
     for span in space.spans().filter(|span| span.kind == Kind::Continuous) {
-        let means = match span.size == space.output_size() {
-            true => outputs.clone(),
-            false => outputs.narrow(1, span.output, span.size)?,
-        };
+        let means = outputs.narrow(1, span.output, span.size)?;
         let within = means.detach().unary(Unary::Clamp { low: -1.0, high: 1.0 })?;
         let weight = OVERSHOOT_WEIGHT * span.size as f64 / space.continuous_size() as f64;
         loss = loss.add(&Loss::MeanSquared.loss(&means, &within)?.scale(weight)?)?;
