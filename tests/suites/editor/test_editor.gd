@@ -22,7 +22,8 @@ const HOMES := ["HOME", "APPDATA", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACH
 const MAX_FRAMES := "50000"
 const EXPECTED := [
 	"step() does nothing in the editor",
-	# From an editor with no renderer and a plain text server, as xtask builds for Windows.
+	# From the editor that xtask builds for Windows: no renderer, no Embree, a plain text server.
+	"Occlusion culling is disabled at build-time",
 	"<null>_color",
 	"Some locales are not",
 ]
