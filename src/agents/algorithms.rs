@@ -54,9 +54,9 @@ algorithm_class! {
         /// so that the policy settles.
         anneal_lr: bool,
         /// The decisions per agent from one update to the next. 0 shares 2048 among the agents,
-        /// with at least 16 each.
+        /// with at least 16 each, and where it can, also learns from the three updates before.
         n_steps: i64,
-        /// The decisions in one gradient step.
+        /// The decisions in one gradient step. 0 is 64, or 128 if earlier decisions are reused.
         batch_size: i64,
         /// The passes over an update's decisions.
         n_epochs: i64,

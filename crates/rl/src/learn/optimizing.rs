@@ -2,7 +2,7 @@
 
 use noggin_core::formats::Archive;
 use noggin_core::kernels::{Binary, update_with};
-use noggin_core::nn::optimizer::{Method, Optimizer, Settings, clip_norm};
+use noggin_core::nn::optimizer::{Found, Method, Optimizer, Settings, clip_norm};
 use noggin_core::nn::{Module, NamedTensors};
 use noggin_core::tensor::no_grad;
 use noggin_core::{Result, Tensor, Variable};
@@ -13,11 +13,19 @@ pub fn adam(parameters: Vec<Variable>, eps: f64) -> Result<Optimizer> {
 
 /// One step down `loss`, with the norm of the gradients clipped to `max_norm` unless that is 0.
 pub fn descend(optimizer: &mut Optimizer, loss: &Tensor, rate: f64, max_norm: f64) -> Result<()> {
+    descend_along(optimizer, clipped_gradients(optimizer, loss, max_norm)?, rate)
+}
+
+pub fn clipped_gradients(optimizer: &Optimizer, loss: &Tensor, max_norm: f64) -> Result<Found> {
     // The gradients are dropped here, so that clipping copies nothing.
     let mut found = optimizer.pick(&loss.gradients(1.0, false)?);
     if max_norm > 0.0 {
         clip_norm(&mut found, max_norm)?;
     }
+    Ok(found)
+}
+
+pub fn descend_along(optimizer: &mut Optimizer, found: Found, rate: f64) -> Result<()> {
     optimizer.configure(|adam| adam.learning_rate = rate)?;
     optimizer.step_along(found)
 }

@@ -21,9 +21,12 @@ use super::coach::Lesson;
 use super::groups::GroupCritic;
 use super::objective::{Surrogate, with_overshoot};
 use super::rescaling::{compensate, keep_values, widened};
+use super::reuse::{self, Reuse};
 use super::rollout::{Rollout, SLICE, features_of, mean_and_variance, tells_better_from_worse};
 use crate::experience::{Credit, Experience, rows_in};
-use crate::learn::optimizing::{adam, column, descend, predicted, prefixed, tensors_under};
+use crate::learn::optimizing::{
+    adam, clipped_gradients, column, descend_along, predicted, prefixed, tensors_under,
+};
 use crate::learn::{Learner, Metrics, Saved};
 use crate::policy::{Likelihood, orthogonalized};
 use crate::{Chance, Critics, Moments, Policy, Task};
@@ -35,6 +38,8 @@ const WARM_UP: usize = 4000;
 const EPOCHS_PER_ESTIMATE: usize = 4;
 /// The most that a decision counts for having been less likely when it was made.
 const MOST_IMPORTANCE: f32 = 2.0;
+/// The decisions in a minibatch when `batch_size` is 0, and twice as many when they are reused.
+const USUAL_BATCH: usize = 64;
 
 const FIGURES: [&str; 5] = ["policy_loss", "value_loss", "entropy", "approx_kl", "clip_fraction"];
 
@@ -52,6 +57,8 @@ pub struct Ppo {
     groups: Option<GroupCritic>,
     /// From the first update that has one.
     bonus: Option<Bonus>,
+    /// While that suits the updates.
+    reuse: Option<Reuse>,
     generator: Generator,
 }
 
@@ -91,6 +98,7 @@ impl Ppo {
             may_seek_novelty: from.is_none(),
             groups: None,
             bonus: None,
+            reuse: None,
             generator: random::fork(),
         })
     }
@@ -112,6 +120,19 @@ impl Ppo {
             pause().await;
         }
         Ok(values)
+    }
+
+    /// What an update learns from. It ends with the new decisions.
+    fn gather(&mut self, new: Experience, settings: &PpoSettings) -> Result<Experience> {
+        if !(self.has_game_paid && Reuse::suits(&self.policy, &new, settings)?) {
+            self.reuse = None;
+            return Ok(new);
+        }
+        let reuse = match &mut self.reuse {
+            Some(reuse) => reuse,
+            none => none.insert(Reuse::new(&self.policy, self.optimizer.parameters())?),
+        };
+        Ok(reuse.join(&new))
     }
 
     /// Estimates advantages, and brings the critic's scale up to date.
@@ -174,10 +195,10 @@ impl Ppo {
     /// this leaves. The policy that acted may be older, which only weighs each decision (Hilton et
     /// al. 2021, arXiv:2110.00641).
     async fn anchor(&mut self, rollout: &mut Rollout) -> Result<()> {
-        let Rollout { experience, anchors, importances, runs, .. } = rollout;
+        let Rollout { experience, anchors, importances, runs, reused, .. } = rollout;
         let per_slice = (SLICE * runs.len() / experience.decisions()).max(1);
         let earlier = self.policy.trunk.scaling.clone();
-        for runs in runs.chunks(per_slice).filter(|_| self.warm_up == 0) {
+        for runs in runs[*reused..].chunks(per_slice).filter(|_| self.warm_up == 0) {
             let rows = runs.iter().cloned().flatten();
             self.policy.trunk.absorb(rows.map(|row| experience.row(row).sight()));
             pause().await;
@@ -219,12 +240,19 @@ impl Ppo {
         mut rollout: Rollout,
         settings: &PpoSettings,
     ) -> Result<Metrics> {
-        let (decisions, runs) = (rollout.experience.decisions(), rollout.runs.len());
+        // An epoch is as long as without the reused decisions, each of which is a run of its own.
+        let [decisions, runs] =
+            [rollout.experience.decisions(), rollout.runs.len()].map(|all| all - rollout.reused);
+        let batch_size = match settings.batch_size {
+            0 => USUAL_BATCH << u8::from(self.reuse.is_some()),
+            size => size,
+        };
         // Equal minibatches, since a last one of a few rows would take a full step on their noise.
-        let batches = (decisions / settings.batch_size).clamp(1, runs);
+        let batches = (decisions / batch_size).clamp(1, runs);
         let (mut sums, mut rows) = ([0.0; FIGURES.len()], 0.0);
         'epochs: for epoch in 0..settings.n_epochs {
-            if epoch > 0 && epoch % EPOCHS_PER_ESTIMATE == 0 {
+            // The first estimate was made before the reused decisions had their importances.
+            if (epoch > 0 || rollout.reused > 0) && epoch % EPOCHS_PER_ESTIMATE == 0 {
                 rollout.estimate(&self.values(&rollout.experience).await?, settings)?;
             }
             rollout.runs.shuffle(&mut self.generator);
@@ -242,7 +270,11 @@ impl Ppo {
                         loss.add(&guide.loss(&self.policy, runs.len(), &mut self.generator)?)?;
                 }
                 let PpoSettings { learning_rate, max_grad_norm, .. } = *settings;
-                descend(&mut self.optimizer, &loss, learning_rate, max_grad_norm)?;
+                let mut found = clipped_gradients(&self.optimizer, &loss, max_grad_norm)?;
+                if let Some(Reuse { soap, .. }) = &mut self.reuse {
+                    soap.take(&mut found, learning_rate)?;
+                }
+                descend_along(&mut self.optimizer, found, learning_rate)?;
                 pause().await;
             }
         }
@@ -312,6 +344,8 @@ impl Ppo {
 }
 
 impl Learner<PpoSettings> for Ppo {
+    const REPLAY_BYTES: usize = reuse::MOST_BYTES;
+
     fn credit(_: &PpoSettings) -> Credit {
         Credit::Critic
     }
@@ -321,16 +355,20 @@ impl Learner<PpoSettings> for Ppo {
     }
 
     fn batch_size(settings: &PpoSettings) -> Option<usize> {
-        Some(settings.batch_size)
+        Some(if settings.batch_size == 0 { USUAL_BATCH } else { settings.batch_size })
     }
 
     /// The small networks of groups, curiosity and imitation stay on the CPU.
     fn move_to(&mut self, device: &Device) -> Result<()> {
+        self.reuse = None;
         self.policy.move_to(device)
     }
 
     async fn learn(&mut self, lesson: Lesson, settings: &PpoSettings) -> Result<Metrics> {
-        let mut rollout = self.assess(lesson.experience, settings).await?;
+        let new = lesson.experience.decisions();
+        let experience = self.gather(lesson.experience, settings)?;
+        let mut rollout = self.assess(experience, settings).await?;
+        rollout.reused = rollout.experience.decisions() - new;
         let of_groups = self.credit_groups(&mut rollout, settings).await?;
         self.anchor(&mut rollout).await?;
         let mut of_bonus = Metrics::new();

@@ -6,7 +6,9 @@ pub(crate) mod groups;
 pub(super) mod learner;
 mod objective;
 mod rescaling;
+mod reuse;
 pub(crate) mod rollout;
 mod settings;
+mod soap;
 
 pub use settings::PpoSettings;

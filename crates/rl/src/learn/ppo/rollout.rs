@@ -1,6 +1,5 @@
 //! An update's experience, with what PPO works out about each decision before its first step.
 
-use std::iter::zip;
 use std::ops::Range;
 
 use noggin_core::tensor::no_grad;
@@ -17,6 +16,8 @@ pub const SLICE: usize = 256;
 /// Each list has an entry for each row of the experience.
 pub struct Rollout {
     pub experience: Experience,
+    /// How many of its first decisions an earlier update has had.
+    pub reused: usize,
     /// By the agent's own rewards.
     pub advantages: Vec<f32>,
     /// What groups, curiosity and imitation add to those.
@@ -61,20 +62,22 @@ pub fn mean_and_variance(values: impl Iterator<Item = f32> + Clone) -> (f64, f64
     (mean, values.map(|value| (f64::from(value) - mean).powi(2)).sum::<f64>() / count)
 }
 
-/// Each row's advantage (eqs. 11 and 12). `after` gives the value that follows a trajectory's rows.
+/// Each row's advantage (eqs. 11 and 12). `after` gives the value that follows a trajectory's rows,
+/// and `trace` the share of a row's advantage that passes to the row before.
 pub fn advantages_of(
     experience: &Experience,
     reward: impl Fn(usize) -> f64,
     values: &[f64],
     after: impl Fn(&Range<usize>) -> f64,
+    trace: impl Fn(usize) -> f64,
     &PpoSettings { gamma, gae_lambda, .. }: &PpoSettings,
 ) -> Vec<f64> {
     let mut advantages = vec![0.0; values.len()];
     for rows in experience.trajectories() {
-        let (mut next, mut advantage) = (after(&rows), 0.0);
+        let (mut next, mut passed) = (after(&rows), 0.0);
         for row in rows.rev() {
-            advantage = reward(row) + gamma * next - values[row] + gamma * gae_lambda * advantage;
-            (advantages[row], next) = (advantage, values[row]);
+            let advantage = reward(row) + gamma * next - values[row] + gamma * gae_lambda * passed;
+            (advantages[row], next, passed) = (advantage, values[row], trace(row) * advantage);
         }
     }
     advantages
@@ -101,6 +104,7 @@ impl Rollout {
     ) -> Result<Self> {
         let count = values.len();
         let mut rollout = Self {
+            reused: 0,
             advantages: Vec::new(),
             credits: vec![0.0; count],
             returns: Vec::new(),
@@ -127,8 +131,12 @@ impl Rollout {
             true => 0.0,
             false => values[end],
         };
-        let advantages = advantages_of(experience, reward, values, after, settings);
-        self.returns = zip(&advantages, values).map(|(own, value)| (own + value) as f32).collect();
+        // What followed a decision that has since become less likely says less about today's policy
+        // (V-trace: Espeholt et al. 2018, arXiv:1802.01561).
+        let trace = |row: usize| f64::from(self.importances[row].min(1.0));
+        let advantages = advantages_of(experience, reward, values, after, trace, settings);
+        let sums = (0..values.len()).map(|row| (values[row] + trace(row) * advantages[row]) as f32);
+        self.returns = sums.collect();
         self.advantages = advantages.into_iter().map(|own| own as f32).collect();
         ensure!(
             self.returns.iter().all(|sum| sum.is_finite()),
@@ -136,4 +144,31 @@ impl Rollout {
         );
         Ok(())
     }
+}
+
+#[test]
+fn what_followed_a_decision_counts_less_once_that_decision_is_less_likely() -> Result<()> {
+    use crate::experience::{Decision, Form, Trajectory};
+    use crate::{ActionSpace, Kind, Layout, Outcome, Policy, Task};
+
+    let settings = PpoSettings { gamma: 0.5, gae_lambda: 1.0, ..PpoSettings::default() };
+    let mut task = Task { layout: Layout::flat(1), space: ActionSpace::default() };
+    task.space.add("push", Kind::Continuous, 1)?;
+    let form = Form::of(&Policy::gaussian(&task, &settings.network, 0.0)?);
+    let (mut experience, mut trajectory) = (Experience::new(form.clone()), Trajectory::default());
+    for reward in [1.0, 2.0, 8.0] {
+        let (observation, action, log_probability) = (&[0.0], &[0.0], 0.0);
+        let decision = Decision { observation, memory: &[], mask: &[], action, log_probability };
+        trajectory.push(&form, &decision);
+        trajectory.reward(&form, reward);
+    }
+    trajectory.end(&form, Outcome::Ended, None);
+    experience.push(&trajectory);
+    let mut rollout = Rollout::new(experience, &[0.0; 4], false, &settings)?;
+    assert_eq!(rollout.returns[..3], [4.0, 6.0, 8.0]);
+    rollout.importances = vec![2.0, 0.5, 1.0, 1.0];
+    rollout.estimate(&[0.0; 4], &settings)?;
+    assert_eq!(rollout.advantages[..3], [2.5, 6.0, 8.0]);
+    assert_eq!(rollout.returns[..3], [2.5, 3.0, 8.0]);
+    Ok(())
 }

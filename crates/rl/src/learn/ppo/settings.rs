@@ -42,7 +42,7 @@ impl Default for PpoSettings {
             learning_rate: 1e-3,
             anneal_lr: true,
             n_steps: 0,
-            batch_size: 64,
+            batch_size: 0,
             n_epochs: 10,
             gamma: 0.995,
             gae_lambda: 0.95,
@@ -79,7 +79,7 @@ impl Settings for PpoSettings {
 
     fn check(&self) -> Result<()> {
         within!(self,
-            learning_rate: 0.0..=1.0, n_steps: 0..=1 << 24, batch_size: 1..=1 << 24,
+            learning_rate: 0.0..=1.0, n_steps: 0..=1 << 24, batch_size: 0..=1 << 24,
             n_epochs: 1..=1000, gamma: 0.0..=1.0, gae_lambda: 0.0..=1.0, clip_range: 0.0..=1e3,
             ent_coef: 0.0..=1e3, vf_coef: 0.0..=1e3, max_grad_norm: 0.0..=1e9, target_kl: 0.0..=1e3,
             log_std_init: -20.0..=2.0, sequence_length: 1..=4096, curiosity: 0.0..=1e3,

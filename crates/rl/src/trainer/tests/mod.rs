@@ -8,6 +8,7 @@ mod lessons;
 mod maze;
 mod pacing;
 mod resuming;
+mod reusing;
 mod seeing;
 mod squad;
 mod workers;

@@ -135,7 +135,8 @@ impl Bonus {
         let after = |rows: &Range<usize>| {
             values[rows.end - usize::from(experience.row(rows.end).is_terminal())]
         };
-        let advantages = advantages_of(experience, |row| rewards[row], &values, after, settings);
+        let advantages =
+            advantages_of(experience, |row| rewards[row], &values, after, |_| 1.0, settings);
         let returns = decisions.iter().map(|row| (advantages[*row] + values[*row]) as f32);
         self.learn_values(&before, returns).await?;
 
