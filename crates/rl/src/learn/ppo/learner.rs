@@ -38,8 +38,6 @@ const WARM_UP: usize = 4000;
 const EPOCHS_PER_ESTIMATE: usize = 4;
 /// The most that a decision counts for having been less likely when it was made.
 const MOST_IMPORTANCE: f32 = 2.0;
-/// The decisions in a minibatch when `batch_size` is 0, and twice as many when they are reused.
-const USUAL_BATCH: usize = 64;
 
 const FIGURES: [&str; 5] = ["policy_loss", "value_loss", "entropy", "approx_kl", "clip_fraction"];
 
@@ -243,12 +241,8 @@ impl Ppo {
         // An epoch is as long as without the reused decisions, each of which is a run of its own.
         let [decisions, runs] =
             [rollout.experience.decisions(), rollout.runs.len()].map(|all| all - rollout.reused);
-        let batch_size = match settings.batch_size {
-            0 => USUAL_BATCH << u8::from(self.reuse.is_some()),
-            size => size,
-        };
         // Equal minibatches, since a last one of a few rows would take a full step on their noise.
-        let batches = (decisions / batch_size).clamp(1, runs);
+        let batches = (decisions / settings.minibatch(self.reuse.is_some())).clamp(1, runs);
         let (mut sums, mut rows) = ([0.0; FIGURES.len()], 0.0);
         'epochs: for epoch in 0..settings.n_epochs {
             // The first estimate was made before the reused decisions had their importances.
@@ -355,7 +349,7 @@ impl Learner<PpoSettings> for Ppo {
     }
 
     fn batch_size(settings: &PpoSettings) -> Option<usize> {
-        Some(if settings.batch_size == 0 { USUAL_BATCH } else { settings.batch_size })
+        Some(settings.minibatch(false))
     }
 
     /// The small networks of groups, curiosity and imitation stay on the CPU.

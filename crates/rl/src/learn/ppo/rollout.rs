@@ -131,9 +131,10 @@ impl Rollout {
             true => 0.0,
             false => values[end],
         };
-        // What followed a decision that has since become less likely says less about today's policy
+        // What followed a reused decision that has become less likely says less about today's policy
         // (V-trace: Espeholt et al. 2018, arXiv:1802.01561).
-        let trace = |row: usize| f64::from(self.importances[row].min(1.0));
+        let least = if self.reused > 0 { 0.0 } else { 1.0 };
+        let trace = |row: usize| f64::from(self.importances[row].clamp(least, 1.0));
         let advantages = advantages_of(experience, reward, values, after, trace, settings);
         let sums = (0..values.len()).map(|row| (values[row] + trace(row) * advantages[row]) as f32);
         self.returns = sums.collect();
@@ -166,7 +167,7 @@ fn what_followed_a_decision_counts_less_once_that_decision_is_less_likely() -> R
     experience.push(&trajectory);
     let mut rollout = Rollout::new(experience, &[0.0; 4], false, &settings)?;
     assert_eq!(rollout.returns[..3], [4.0, 6.0, 8.0]);
-    rollout.importances = vec![2.0, 0.5, 1.0, 1.0];
+    (rollout.reused, rollout.importances) = (2, vec![2.0, 0.5, 1.0, 1.0]);
     rollout.estimate(&[0.0; 4], &settings)?;
     assert_eq!(rollout.advantages[..3], [2.5, 6.0, 8.0]);
     assert_eq!(rollout.returns[..3], [2.5, 3.0, 8.0]);

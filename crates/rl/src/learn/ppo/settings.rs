@@ -71,6 +71,17 @@ impl Default for PpoSettings {
     }
 }
 
+impl PpoSettings {
+    /// The decisions in one gradient step.
+    pub(super) fn minibatch(&self, is_reusing: bool) -> usize {
+        match self.batch_size {
+            0 if is_reusing => 128,
+            0 => 64,
+            size => size,
+        }
+    }
+}
+
 impl Settings for PpoSettings {
     const NAME: &'static str = "PPO";
     type Lesson = Lesson;

@@ -170,7 +170,7 @@ impl GroupCritic {
         generator: &mut Generator,
     ) -> Result<Metrics> {
         let (count, mut means) = (played.len(), [0.0; 2]);
-        let batches = (count / settings.batch_size).max(1);
+        let batches = (count / settings.minibatch(false)).max(1);
         let (centre, unit) = (self.scale.mean[0], self.scale.std(0));
         for _ in 0..settings.n_epochs {
             played.shuffle(generator);
