@@ -30,7 +30,6 @@ func _init(policy: AgentPolicy = null) -> void:
 	var ppo := PPO.new()
 	ppo.net_arch = [32, 32]
 	ppo.n_steps = 32
-	ppo.n_epochs = 5
 	ppo.learning_rate = 0.001
 	ppo.gamma = 0.95
 	trainer.algorithm = ppo
