@@ -22,7 +22,9 @@ use super::groups::GroupCritic;
 use super::objective::{Surrogate, with_overshoot};
 use super::rescaling::{compensate, keep_values, widened};
 use super::reuse::{self, Reuse};
-use super::rollout::{Rollout, SLICE, features_of, mean_and_variance, tells_better_from_worse};
+use super::rollout::{
+    Rollout, SLICE, features_of, tells_better_from_worse, weighted_mean_and_variance,
+};
 use crate::experience::{Credit, Experience, rows_in};
 use crate::learn::optimizing::{
     adam, clipped_gradients, column, descend_along, predicted, prefixed, tensors_under,
@@ -304,8 +306,9 @@ impl Ppo {
         let log_ratios =
             zip(logs.values::<f32>(), &rows).map(|(log, row)| log - rollout.anchors[*row]);
         let advantages = self.advantages(rollout, &rows, settings);
+        let weights = rows.iter().map(|row| rollout.weight(*row));
         let Surrogate { slopes, loss: policy_loss, kl, clip_fraction } =
-            Surrogate::of(zip(log_ratios, advantages), clip_range as f32);
+            Surrogate::of(zip(log_ratios, advantages).zip(weights), clip_range as f32);
 
         let mut loss = l_vf.scale(vf_coef)?;
         if self.warm_up == 0 {
@@ -326,7 +329,10 @@ impl Ppo {
         let whole = |row: &usize| f32::from(self.has_game_paid) * advantages[*row] + credits[*row];
         let mut wholes = Vec::from_iter(rows.iter().map(whole));
         let (mean, variance) = match settings.normalize_advantage && rows.len() > 1 {
-            true => mean_and_variance(wholes.iter().copied()),
+            true => {
+                let weights = rows.iter().map(|row| rollout.weight(*row));
+                weighted_mean_and_variance(zip(wholes.iter().copied(), weights))
+            }
             false => (0.0, 1.0),
         };
         let factor = (variance.sqrt() + 1e-8).recip();

@@ -21,17 +21,18 @@ pub struct Surrogate {
 }
 
 impl Surrogate {
-    /// Each decision has the logarithm of its probability's ratio to the anchor, and its advantage.
-    pub fn of(decisions: impl ExactSizeIterator<Item = (f32, f32)>, epsilon: f32) -> Self {
+    /// Each decision has the logarithm of its probability's ratio to the anchor and its advantage,
+    /// and then its weight in `kl`.
+    pub fn of(decisions: impl ExactSizeIterator<Item = ((f32, f32), f64)>, epsilon: f32) -> Self {
         let count = decisions.len() as f64;
         let (mut objective, mut kl, mut beyond) = (0.0, 0.0, 0.0);
-        let slopes = Vec::from_iter(decisions.map(|(log_ratio, advantage)| {
+        let slopes = Vec::from_iter(decisions.map(|((log_ratio, advantage), weight)| {
             let bounded = log_ratio.clamp(f32::NEG_INFINITY, MOST_LOG_RATIO);
             let ratio = bounded.exp();
             let (plain, clipped) =
                 (ratio * advantage, ratio.clamp(1.0 - epsilon, 1.0 + epsilon) * advantage);
             objective += f64::from(plain.min(clipped));
-            kl += f64::from(ratio - 1.0 - bounded).max(0.0);
+            kl += weight * f64::from(ratio - 1.0 - bounded).max(0.0);
             beyond += f64::from((ratio - 1.0).abs() > epsilon);
             let is_flat = clipped < plain || bounded < log_ratio;
             if is_flat { 0.0 } else { -plain / count as f32 }

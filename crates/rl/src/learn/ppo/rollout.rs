@@ -57,9 +57,16 @@ pub fn features_of(experience: &Experience, trunk: &Trunk) -> impl Iterator<Item
 }
 
 pub fn mean_and_variance(values: impl Iterator<Item = f32> + Clone) -> (f64, f64) {
-    let count = values.clone().count() as f64;
-    let mean = values.clone().map(f64::from).sum::<f64>() / count;
-    (mean, values.map(|value| (f64::from(value) - mean).powi(2)).sum::<f64>() / count)
+    weighted_mean_and_variance(values.map(|value| (value, 1.0)))
+}
+
+pub fn weighted_mean_and_variance(values: impl Iterator<Item = (f32, f64)> + Clone) -> (f64, f64) {
+    let total = values.clone().map(|(_, weight)| weight).sum::<f64>();
+    let mean_of = |term: &dyn Fn(f64) -> f64| {
+        values.clone().map(|(value, weight)| weight * term(value.into())).sum::<f64>() / total
+    };
+    let mean = mean_of(&|value| value);
+    (mean, mean_of(&|value| (value - mean).powi(2)))
 }
 
 /// Each row's advantage (eqs. 11 and 12). `after` gives the value that follows a trajectory's rows,
@@ -123,6 +130,11 @@ impl Rollout {
         Ok(rollout)
     }
 
+    /// How far a row stands for what today's policy does, and never quite 0. Without reuse, all do.
+    pub fn weight(&self, row: usize) -> f64 {
+        if self.reused > 0 { self.importances[row].max(f32::MIN_POSITIVE).into() } else { 1.0 }
+    }
+
     /// Works out the advantages and the returns from each row's value.
     pub fn estimate(&mut self, values: &[f64], settings: &PpoSettings) -> Result<()> {
         let experience = &self.experience;
@@ -133,8 +145,7 @@ impl Rollout {
         };
         // What followed a reused decision that has become less likely says less about today's policy
         // (V-trace: Espeholt et al. 2018, arXiv:1802.01561).
-        let least = if self.reused > 0 { 0.0 } else { 1.0 };
-        let trace = |row: usize| f64::from(self.importances[row].clamp(least, 1.0));
+        let trace = |row: usize| self.weight(row).min(1.0);
         let advantages = advantages_of(experience, reward, values, after, trace, settings);
         let sums = (0..values.len()).map(|row| (values[row] + trace(row) * advantages[row]) as f32);
         self.returns = sums.collect();
