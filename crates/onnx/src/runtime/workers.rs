@@ -3,29 +3,31 @@
 
 use std::cell::OnceCell;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::time::Duration;
 
 use noggin_core::threads;
-use parking_lot::{Condvar, Mutex};
+use parking_lot::Mutex;
 use rten::ThreadPool;
 
 static POOL: Mutex<Option<(usize, Arc<ThreadPool>)>> = Mutex::new(None);
-static LIVING: Mutex<usize> = Mutex::new(0);
-static ONE_ENDED: Condvar = Condvar::new();
+/// No lock guards it. Windows ends a thread under its loader's lock, which a thread that waits for
+/// a `parking_lot` lock for the first time needs too, so each could wait for the other.
+static LIVING: AtomicUsize = AtomicUsize::new(0);
 
 /// `rten` gives out no handles to join, so each worker keeps one of these until it ends.
 struct Life;
 
 impl Life {
     fn begin() -> Self {
-        *LIVING.lock() += 1;
+        LIVING.fetch_add(1, SeqCst);
         Self
     }
 }
 
 impl Drop for Life {
     fn drop(&mut self) {
-        *LIVING.lock() -= 1;
-        ONE_ENDED.notify_all();
+        LIVING.fetch_sub(1, SeqCst);
     }
 }
 
@@ -58,5 +60,7 @@ pub(crate) fn pool() -> Arc<ThreadPool> {
 pub fn shut_down() {
     let mut current = POOL.lock();
     *current = None;
-    ONE_ENDED.wait_while(&mut LIVING.lock(), |living| *living > 0);
+    while LIVING.load(SeqCst) > 0 {
+        std::thread::sleep(Duration::from_millis(1));
+    }
 }
