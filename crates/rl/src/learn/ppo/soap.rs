@@ -6,6 +6,8 @@ use std::iter::zip;
 use noggin_core::nn::optimizer::{Found, Method, Optimizer, Settings};
 use noggin_core::{Result, Tensor, Variable};
 
+use crate::learn::optimizing::descend_along;
+
 /// Turning a larger matrix would take longer than working out its gradient.
 const LONGEST_SIDE: usize = 128;
 const STEPS_PER_SAMPLE: usize = 4;
@@ -116,8 +118,7 @@ impl Soap {
             turned.push(Some(rows.axes.matmul(&gradient)?.matmul(&columns.axes.transpose()?)?));
         }
         self.steps += 1;
-        self.adam.configure(|adam| adam.learning_rate = rate)?;
-        self.adam.step_along(turned)?;
+        descend_along(&mut self.adam, turned, rate)?;
         for (Matrix { weights, rows, columns, .. }, change) in
             zip(&self.matrices, self.adam.parameters())
         {
@@ -136,7 +137,7 @@ mod tests {
     use rand::RngExt;
 
     use super::*;
-    use crate::learn::optimizing::{adam, clipped_gradients, descend_along};
+    use crate::learn::optimizing::{adam, clipped_gradients};
 
     fn noise(shape: &[usize], seed: u64) -> Tensor {
         let mut generator = random::seeded(seed);
