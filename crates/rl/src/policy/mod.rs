@@ -21,7 +21,7 @@ pub(crate) use inputs::Inputs;
 pub(crate) use likelihood::Likelihood;
 pub use moments::Moments;
 pub use network::NetworkSettings;
-pub(crate) use network::orthogonalized;
+pub(crate) use network::{orthogonalized, orthonormalize};
 use noggin_core::nn::layers::Dense;
 use noggin_core::nn::{Module, Spec};
 use noggin_core::{Device, Result, Tensor, Variable, bail, ensure};

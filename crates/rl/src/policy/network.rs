@@ -1,7 +1,10 @@
 //! The shape and the starting weights of a new policy's networks.
 
+use std::iter::{Sum, zip};
+
 use noggin_core::nn::{Module, Spec};
 use noggin_core::{Result, Tensor, ensure, random};
+use num_traits::Float;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
@@ -79,23 +82,26 @@ pub fn orthogonalized(model: Module, last_gain: f32) -> Result<Module> {
     Ok(model)
 }
 
-/// Gram-Schmidt on normal draws.
+/// Gram and Schmidt's way, on rows of `length`.
+pub fn orthonormalize<T: Float + Sum>(rows: &mut [T], length: usize) {
+    let dot = |a: &[T], b: &[T]| zip(a, b).map(|(a, b)| *a * *b).sum::<T>();
+    for start in (0..rows.len()).step_by(length) {
+        let (done, row) = rows[..start + length].split_at_mut(start);
+        for other in done.chunks_exact(length) {
+            let shared = dot(row, other);
+            zip(&mut *row, other).for_each(|(own, other)| *own = *own - shared * *other);
+        }
+        let norm = dot(row, row).sqrt().max(T::min_positive_value());
+        row.iter_mut().for_each(|own| *own = *own / norm);
+    }
+}
+
 fn orthogonal([rows, columns]: [usize; 2]) -> Result<Tensor> {
     let (count, length) = (rows.min(columns), rows.max(columns));
     let mut generator = random::fork();
-    let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>();
     let vectors = Tensor::build(&[count, length], |values: &mut [f32]| {
-        for index in 0..count {
-            let (earlier, rest) = values.split_at_mut(index * length);
-            let vector = &mut rest[..length];
-            vector.fill_with(|| generator.sample(StandardNormal));
-            for other in earlier.chunks_exact(length) {
-                let overlap = dot(vector, other);
-                vector.iter_mut().zip(other).for_each(|(own, other)| *own -= overlap * other);
-            }
-            let norm = dot(vector, vector).sqrt().max(f32::MIN_POSITIVE);
-            vector.iter_mut().for_each(|value| *value /= norm);
-        }
+        values.fill_with(|| generator.sample(StandardNormal));
+        orthonormalize(values, length);
         Ok(())
     })?;
     if rows <= columns { Ok(vectors) } else { vectors.transpose() }

@@ -69,7 +69,7 @@ fn differences(name: &str, change: fn(&mut PpoSettings)) -> Vec<String> {
         let mut experience = Experience::new(form.clone());
         update.given.iter().for_each(|run| experience.push(&trajectory(run, &form)));
         // As in the paper, the clipping is anchored to the policy that acted.
-        let rollout = at_once(learner.assess(experience, &settings)).unwrap();
+        let rollout = at_once(learner.assess(experience, 0, &settings)).unwrap();
         let metrics = at_once(learner.optimize(rollout, &settings)).unwrap();
         update.differences(&metrics, &learner.policy().to_archive().unwrap().tensors)
     });

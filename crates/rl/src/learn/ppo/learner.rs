@@ -139,6 +139,7 @@ impl Ppo {
     pub(in crate::learn) async fn assess(
         &mut self,
         experience: Experience,
+        reused: usize,
         settings: &PpoSettings,
     ) -> Result<Rollout> {
         self.has_game_paid = self.has_game_paid || tells_better_from_worse(&experience);
@@ -148,7 +149,7 @@ impl Ppo {
             true => vec![0.0; experience.row_count()],
             false => self.values(&experience).await?,
         };
-        let rollout = Rollout::new(experience, &values, trunk.memory.is_some(), settings)?;
+        let rollout = Rollout::new(experience, reused, &values, trunk.memory.is_some(), settings)?;
         if settings.normalize_rewards {
             let returns = rollout.runs.iter().flat_map(|run| &rollout.returns[run.clone()]);
             let new = widened(scale, returns.copied());
@@ -367,8 +368,8 @@ impl Learner<PpoSettings> for Ppo {
     async fn learn(&mut self, lesson: Lesson, settings: &PpoSettings) -> Result<Metrics> {
         let new = lesson.experience.decisions();
         let experience = self.gather(lesson.experience, settings)?;
-        let mut rollout = self.assess(experience, settings).await?;
-        rollout.reused = rollout.experience.decisions() - new;
+        let reused = experience.decisions() - new;
+        let mut rollout = self.assess(experience, reused, settings).await?;
         let of_groups = self.credit_groups(&mut rollout, settings).await?;
         self.anchor(&mut rollout).await?;
         let mut of_bonus = Metrics::new();

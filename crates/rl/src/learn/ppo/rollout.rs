@@ -105,13 +105,14 @@ pub fn tells_better_from_worse(experience: &Experience) -> bool {
 impl Rollout {
     pub fn new(
         experience: Experience,
+        reused: usize,
         values: &[f64],
         has_memory: bool,
         settings: &PpoSettings,
     ) -> Result<Self> {
         let count = values.len();
         let mut rollout = Self {
-            reused: 0,
+            reused,
             advantages: Vec::new(),
             credits: vec![0.0; count],
             returns: Vec::new(),
@@ -176,9 +177,9 @@ fn what_followed_a_decision_counts_less_once_that_decision_is_less_likely() -> R
     }
     trajectory.end(&form, Outcome::Ended, None);
     experience.push(&trajectory);
-    let mut rollout = Rollout::new(experience, &[0.0; 4], false, &settings)?;
+    let mut rollout = Rollout::new(experience, 2, &[0.0; 4], false, &settings)?;
     assert_eq!(rollout.returns[..3], [4.0, 6.0, 8.0]);
-    (rollout.reused, rollout.importances) = (2, vec![2.0, 0.5, 1.0, 1.0]);
+    rollout.importances = vec![2.0, 0.5, 1.0, 1.0];
     rollout.estimate(&[0.0; 4], &settings)?;
     assert_eq!(rollout.advantages[..3], [2.5, 6.0, 8.0]);
     assert_eq!(rollout.returns[..3], [2.5, 3.0, 8.0]);

@@ -7,6 +7,7 @@ use noggin_core::nn::optimizer::{Found, Method, Optimizer, Settings};
 use noggin_core::{Result, Tensor, Variable};
 
 use crate::learn::optimizing::descend_along;
+use crate::policy::orthonormalize;
 
 /// Turning a larger matrix would take longer than working out its gradient.
 const LONGEST_SIDE: usize = 128;
@@ -48,20 +49,6 @@ impl Side {
         let mut axes = self.axes.matmul(&steadied)?.to_vec::<f64>()?;
         orthonormalize(&mut axes, size);
         Tensor::from_fn(&[size, size], |at| axes[at] as f32).map(|axes| self.axes = axes)
-    }
-}
-
-/// Gram and Schmidt's way, on rows of `size`.
-fn orthonormalize(rows: &mut [f64], size: usize) {
-    let dot = |a: &[f64], b: &[f64]| zip(a, b).map(|(a, b)| a * b).sum::<f64>();
-    for start in (0..rows.len()).step_by(size) {
-        let (done, row) = rows[..start + size].split_at_mut(start);
-        for other in done.chunks_exact(size) {
-            let shared = dot(row, other);
-            zip(&mut *row, other).for_each(|(own, other)| *own -= shared * other);
-        }
-        let length = dot(row, row).sqrt();
-        row.iter_mut().for_each(|own| *own /= length);
     }
 }
 

@@ -68,7 +68,7 @@ fn the_critic_credits_a_member_that_is_gone_also_across_updates() {
         let mut update = |trainer: &mut Trainer| {
             let experience = trainer.collector.take();
             let values = vec![0.0; experience.row_count()];
-            let mut rollout = Rollout::new(experience, &values, false, &settings).unwrap();
+            let mut rollout = Rollout::new(experience, 0, &values, false, &settings).unwrap();
             let credit = critic.credit(&mut rollout, &policy, &settings, &mut generator);
             noggin_core::slices::at_once(credit).unwrap();
             critic.forget_values();
