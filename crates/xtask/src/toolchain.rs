@@ -73,7 +73,7 @@ pub fn put_emscripten_on_path(command: &mut Command) -> Result<()> {
         let path = std::env::var_os("PATH").unwrap_or_default();
         let folders = [folder.join("bin")].into_iter().chain(std::env::split_paths(&path));
         command.env("PATH", std::env::join_paths(folders)?);
-        command.env("BINARYEN", from_conda("binaryen", &[BINARYEN])?);
+        command.env("EM_BINARYEN_ROOT", from_conda("binaryen", &[BINARYEN])?);
     }
     Ok(())
 }
