@@ -15,7 +15,7 @@ concurrency:
   cancel-in-progress: true
 
 env:
-  # The oldest Rust that Noggin supports. The web build needs one before 1.98: see docs/platforms.md.
+  # The oldest Rust that Noggin supports.
   RUSTUP_TOOLCHAIN: "1.94"
 
 defaults:
