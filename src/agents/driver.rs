@@ -63,6 +63,11 @@ pub trait Drives: Inherits<Node> + Bounds<Declarer = bounds::DeclUser> {
     /// `WM_CLOSE_REQUEST` and `APPLICATION_PAUSED`. It must not free the node.
     fn notified(_this: &mut Gd<Self>, _what: NodeNotification) {}
 
+    /// Whether packing or duplicating the node leaves this property out.
+    fn hides(&self, _property: &StringName) -> bool {
+        false
+    }
+
     fn entered_tree(&mut self) {}
 
     fn left_tree(&mut self) {}
@@ -328,6 +333,12 @@ macro_rules! driver_class {
                 } else if what == NodeNotification::EXIT_TREE {
                     self.driver.exit_tree(&self.to_gd().upcast());
                     $crate::agents::driver::Drives::left_tree(self);
+                }
+            }
+
+            fn on_validate_property(&self, property: &mut godot::register::info::PropertyInfo) {
+                if $crate::agents::driver::Drives::hides(self, &property.property_name) {
+                    property.usage = godot::register::info::PropertyUsageFlags::NONE;
                 }
             }
 

@@ -1,6 +1,8 @@
 extends "res://support/suite.gd"
 ## The statics of `Noggin`, and the conventions that hold for every class.
 
+const Api := preload("res://support/api.gd")
+
 const RESOURCES := """Dense Sigmoid Tanh Relu Elu Gelu Silu Softmax Flatten LeakyRelu Dropout
 LayerNorm Embedding Reshape Conv2D MaxPool2D GRU LSTM Sequential MinMaxScaler StandardScaler"""
 const REF_COUNTED := """Tensor MSELoss L1Loss HuberLoss BCEWithLogitsLoss CrossEntropyLoss
@@ -24,6 +26,13 @@ func test_draws_do_not_depend_on_the_thread_count():
 		draws.append(Tensor.randn([500_000]).values)
 	Noggin.set_threads(original)
 	check(draws[0] == draws[1])
+
+
+func test_no_default_is_an_object_which_godot_would_warn_of_when_it_packs_a_scene():
+	for type in Api.classes():
+		for property in ClassDB.class_get_property_list(type, true):
+			var default = ClassDB.class_get_property_default_value(type, property.name)
+			check(not is_instance_valid(default), "%s.%s" % [type, property.name])
 
 
 func test_version_and_kernel():

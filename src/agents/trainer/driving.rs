@@ -166,6 +166,15 @@ impl PolicyTrainer {
 impl Drives for PolicyTrainer {
     const ROLE: Role = Role::Trains;
 
+    /// Godot takes a new trainer's values for the defaults, and warns if one is an object.
+    fn hides(&self, property: &StringName) -> bool {
+        let is_empty = |trainer: &Self| {
+            let live = trainer.live.bind();
+            live.current().is_none() && live.get_user_data().is_empty()
+        };
+        *property == "policy" && !is_editing() && self.mirrored(is_empty)
+    }
+
     fn prepare(this: &mut Gd<Self>) -> bool {
         if !this.bind().driver.is_stepped_by_hand() {
             this.bind_mut().run.trainer.iter_mut().for_each(Trainer::tick);

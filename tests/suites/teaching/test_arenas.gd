@@ -71,6 +71,20 @@ func test_the_copies_trainers_share_one_run_and_only_one_saves():
 	check_eq(AgentPolicy.from_file(folder + "/a.safetensors").is_valid(), true)
 
 
+func test_a_scene_packed_in_the_game_keeps_its_trainers_policy_and_notes():
+	var first := _add_arenas(_level({total_steps = 16, auto_step = true}), 1)
+	var trained: PolicyTrainer = first.get_copies()[0].get_node("Trainer")
+	await trained.finished
+	await ticks(1)
+	var untrained := AgentPolicy.new()
+	untrained.user_data = {level = 2}
+	for policy in [trained.policy, untrained]:
+		var level: Node = _add_arenas(_level({policy = policy}), 1).get_copies()[0]
+		var kept: AgentPolicy = level.get_node("Trainer").policy
+		check_eq([kept.is_valid(), kept.user_data], [policy.is_valid(), policy.user_data])
+	check(trained.policy.is_valid())
+
+
 func test_each_policy_name_has_its_own_learner():
 	var level := _level({policy_name = "cat"})
 	add_probe("Mouse", {policy_name = "mouse", observation = [1.0]}, level)
