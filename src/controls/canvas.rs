@@ -90,11 +90,7 @@ impl Canvas {
         if points.len() > 1 {
             // Separate segments, since the mitres of a noisy curve would stick out as spikes.
             let points: PackedVector2Array = points.windows(2).flatten().copied().collect();
-            self.control
-                .draw_multiline_ex(&points, color)
-                .width(width.as_f32())
-                .antialiased(true)
-                .done();
+            self.control.draw_multiline_ex(&points, color).width(width).antialiased(true).done();
         }
     }
 

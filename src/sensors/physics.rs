@@ -167,7 +167,8 @@ macro_rules! physics {
                         self.cuboid.get_rid()
                     }
                     Probe::Ball { radius } => {
-                        self.ball.set_radius(radius.as_f32());
+                        // With double precision, a circle takes an f64 and a sphere still an f32.
+                        self.ball.set_radius(radius as _);
                         self.ball.get_rid()
                     }
                 });

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use godot::classes::rendering_server::ViewportUpdateMode;
 use godot::classes::{
-    Camera2D, Camera3D, CanvasItem, DirectionalLight3D, Engine, GridMap, RemoteTransform2D,
+    Camera2D, Camera3D, CanvasItem, DirectionalLight3D, Engine, RemoteTransform2D,
     RemoteTransform3D, RenderingServer, Viewport, VisibleOnScreenNotifier2D,
     VisibleOnScreenNotifier3D, VisualInstance3D,
 };
@@ -62,7 +62,8 @@ impl Cast {
         }
         let kind = if is!(VisibleOnScreenNotifier2D | VisibleOnScreenNotifier3D) {
             &mut self.notifiers
-        } else if is!(VisualInstance3D | GridMap) {
+        } else if is!(VisualInstance3D) || node.is_class("GridMap") {
+            // By name, since a Godot built without that module has no such class to compile against.
             &mut self.solids
         } else if is!(RemoteTransform2D | RemoteTransform3D) {
             &mut self.rigs[0]
