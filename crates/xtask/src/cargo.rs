@@ -42,10 +42,10 @@ pub fn build_library(package: &str) -> Result<PathBuf> {
 pub fn build_library_for(target: &Target, package: &str) -> Result<PathBuf> {
     let file = target.platform.file.replace(EXTENSION, &package.replace('-', "_"));
     target.check_api_file()?;
-    if target.is_this_machine() {
+    if target.is_this_machine() && package == EXTENSION {
         // Only the link differs, so the compiled dependencies serve.
         let mut build = as_for_extension("rustc")?;
-        build.args(target.options).args(target.features());
+        target.select_features(build.args(target.options));
         let mut linker = OsString::from("-Clinker=");
         linker.push(target.portable_linker()?);
         return built_file(
@@ -54,7 +54,10 @@ pub fn build_library_for(target: &Target, package: &str) -> Result<PathBuf> {
         );
     }
     let mut build = build_extension()?;
-    target.select(build.args(["--package", package]).args(target.features()))?;
+    target.select_features(build.args(["--package", package]));
+    if !target.is_this_machine() {
+        target.select(&mut build)?;
+    }
     built_file(&mut build, &file)
 }
 

@@ -24,6 +24,8 @@ pub struct Target<'a> {
     pub platform: &'static Platform,
     pub triple: &'a str,
     pub options: &'a [&'a str],
+    /// What a double-precision Godot writes with `--dump-extension-api`.
+    pub api_file: Option<PathBuf>,
 }
 
 impl<'a> Target<'a> {
@@ -33,7 +35,8 @@ impl<'a> Target<'a> {
         // Only Windows has Microsoft's linker.
         let is_usable = |triple: &&&str| !triple.ends_with("-msvc") || OS == "windows";
         let usual = platform.triples.iter().find(is_usable).unwrap_or(&platform.triples[0]);
-        Ok(Self { platform, triple: if platform.name == name { usual } else { name }, options })
+        let triple = if platform.name == name { usual } else { name };
+        Ok(Self { platform, triple, options, api_file: std::env::var_os(API_FILE).map(From::from) })
     }
 
     /// Fails, with the reason, if this machine cannot link it.
@@ -57,10 +60,10 @@ impl<'a> Target<'a> {
             return Ok(());
         }
         let wanted = "the file that a double-precision Godot writes with --dump-extension-api";
-        let path = std::env::var_os(API_FILE).map(PathBuf::from).filter(|path| path.is_absolute());
+        let path = self.api_file.as_ref().filter(|path| path.is_absolute());
         let path =
             path.with_context(|| format!("it needs {API_FILE}: the full path of {wanted}"))?;
-        let bytes = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
         let api: Value = serde_json::from_slice(&bytes).unwrap_or_default();
         ensure!(api["header"]["precision"] == "double", "{} is not {wanted}", path.display());
         Ok(())
@@ -82,18 +85,19 @@ impl<'a> Target<'a> {
         Ok(toolchain::zig_linker(&format!("{architecture}-{system}"))?.into())
     }
 
-    /// The options that choose the extension's features.
-    pub fn features(&self) -> Vec<String> {
+    /// Chooses the extension's features for a Cargo command.
+    pub fn select_features(&self, cargo: &mut Command) {
         // A browser gives wgpu no GPU, and Metal is a framework.
         let has_gpu = self.triple != WEB && !self.lacks_apple_sdk();
         if has_gpu && !self.platform.is_double() {
-            return Vec::new();
+            return;
         }
         let gpu = if has_gpu { ",gpu" } else { "" };
         let threads = if self.platform.has_threads() { "threads" } else { "no-threads" };
         let precision = if self.platform.is_double() { "double" } else { "single" };
         let features = format!("--features={threads},{precision}-precision{gpu}");
-        vec!["--no-default-features".into(), features]
+        cargo.args(["--no-default-features", &features]);
+        cargo.envs(self.api_file.iter().map(|file| (API_FILE, file)));
     }
 
     /// Points a Cargo command at this target, with the usual tools unless the caller named others.

@@ -43,7 +43,8 @@ usage: cargo xtask COMMAND
   test --package           install the zip in an empty project, and export a game with it
   test --clone [--cold]    the same with a build from a git clone
   test --on PLATFORM [FILTER]
-                           run GDScript suites in a Godot for windows, arm64, web or web-threads
+                           run GDScript suites in a Godot for windows, arm64, web or web-threads,
+                           or in one with double precision: double
   test --target NAME       run the core's tests under qemu or Wine; further options go to Cargo
   bench [FILTER] [--json]  time Noggin beside its peers (more under bench --help)
   bench --web              time the web library beside ONNX Runtime Web, in Chromium

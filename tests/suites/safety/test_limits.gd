@@ -18,5 +18,7 @@ func _check_with_megabytes(filter: String, megabytes: int) -> void:
 	if OS.get_name() != "Linux":
 		skip("only Linux can cap a process's memory in this way")
 		return
-	var child = ChildGodot.run_tests(filter, "ulimit -c 0; ulimit -d %d" % (megabytes << 10))
+	# Every thread's stack counts towards the cap, so they get the usual size.
+	var caps := "ulimit -c 0; ulimit -s 8192; ulimit -d %d" % (megabytes << 10)
+	var child = ChildGodot.run_tests(filter, caps)
 	check(child.is_clean, child.summary)

@@ -39,8 +39,8 @@ func test_each_copy_has_its_own_shapes_and_navigation():
 			maps[copy.get_node("Region").get_navigation_map()] = true
 			check_eq(copy.get_node("Body/Shape").shape, copy.outline, "they were one in the scene")
 			check_eq(copy.get_viewport().size, Vector2i(get_viewport().get_visible_rect().size))
-		# The Godot that xtask builds for Windows lacks a navigation module.
-		var has_no_maps: bool = OS.get_name() == "Windows" and RID() in maps
+		# The Godots that xtask builds lack the module for 3D navigation.
+		var has_no_maps: bool = RID() in maps and NavigationServer3D.get_maps().is_empty()
 		check_eq([shapes.size(), maps.size()], [3, 1 if has_no_maps else 3], d)
 
 

@@ -20,6 +20,8 @@ const PROCESS_PRNG: &str = "
 #[derive(Clone)]
 pub enum System {
     Own,
+    /// This machine, with the stack that an unoptimised Godot needs for deep calls.
+    LargeStack,
     /// With its prefix.
     Wine(PathBuf),
     /// With the root that has the libraries.
@@ -30,6 +32,7 @@ impl System {
     pub fn command(&self, program: &Path) -> Command {
         let mut command = Command::new(match self {
             Self::Own => return Command::new(program),
+            Self::LargeStack => "prlimit",
             Self::Wine(_) => "wine",
             Self::Qemu(_) => "qemu-aarch64",
         });
@@ -39,6 +42,7 @@ impl System {
                 command.env("WINEPREFIX", prefix).env("WINEDEBUG", "-all").env("LC_ALL", "C.UTF-8")
             }
             Self::Qemu(root) => command.arg("-L").arg(root),
+            Self::LargeStack => command.arg(format!("--stack={}:", 128 << 20)),
             Self::Own => &mut command,
         };
         command.arg(program);
@@ -78,6 +82,26 @@ impl Godot {
             )?;
         }
         Self::checked_on(system, source::WINDOWS_EDITOR.built()?, super::OLDEST_FOR_TESTS)
+    }
+
+    pub fn with_double_precision() -> Result<Self> {
+        Self::checked_on(
+            System::LargeStack,
+            source::DOUBLE_EDITOR.built()?,
+            super::OLDEST_FOR_TESTS,
+        )
+    }
+
+    /// The list of its classes and methods. It stays as it is, since Cargo rebuilds after a change.
+    pub fn api_file(&self) -> Result<PathBuf> {
+        let folder = paths::cache()?.join("api").join(self.banner.trim());
+        let file = folder.join("extension_api.json");
+        if !file.exists() {
+            fs::create_dir_all(&folder)?;
+            let mut dump = self.system.command(&self.program);
+            process::run(dump.current_dir(folder).args(["--headless", "--dump-extension-api"]))?;
+        }
+        Ok(file)
     }
 
     pub fn for_arm64() -> Result<Self> {

@@ -1,4 +1,4 @@
-//! Godots for Windows and for the web, built from Debian's source package into the cache.
+//! Godots for Windows, for the web and with double precision, built from Debian's source package.
 //!
 //! They have only the modules that the tests need. Each takes up to half an hour on two cores.
 
@@ -47,6 +47,13 @@ pub const WEB_THREADS: Engine = Engine {
         disable_xr=yes disable_navigation_2d=yes disable_navigation_3d=yes",
     product: "godot.web.template_release.wasm32.dlink.zip",
     variable: "NOGGIN_WEB_THREADS_TEMPLATE",
+};
+pub const DOUBLE_EDITOR: Engine = Engine {
+    name: "double-editor",
+    options: "platform=linuxbsd target=editor precision=double optimize=none opengl3=no x11=no \
+        wayland=no module_jolt_physics_enabled=yes module_navigation_2d_enabled=yes",
+    product: "godot.linuxbsd.editor.double.x86_64",
+    variable: "NOGGIN_DOUBLE_GODOT",
 };
 
 const OPTIONS: &str = "scu_build=yes debug_symbols=no lto=none warnings=no progress=no vulkan=no \
@@ -105,7 +112,9 @@ impl Engine {
         if self.options.contains("platform=web") {
             toolchain::put_emscripten_on_path(&mut scons)?;
         }
-        toolchain::install_packages(&["scons", "g++-mingw-w64-x86-64-posix"])?;
+        let is_windows = self.options.contains("platform=windows");
+        let compiler = if is_windows { "g++-mingw-w64-x86-64-posix" } else { "g++" };
+        toolchain::install_packages(&["scons", "pkgconf", compiler])?;
         scons.current_dir(&tree).arg(format!("--jobs={}", std::thread::available_parallelism()?));
         scons.args(MODULES.split(' ').map(|module| format!("module_{module}_enabled=yes")));
         process::run(scons.args(OPTIONS.split(' ').chain(self.options.split(' '))))?;

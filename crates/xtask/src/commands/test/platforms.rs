@@ -32,12 +32,14 @@ const BRIEF: [&str; 12] = [
 const TRAINING: [&str; 4] = ["agents/", "evolution/", "onnx/", "training/"];
 /// To one Godot, which takes longer to start there than most suites take to run.
 const SUITES_AT_ONCE: usize = 12;
-/// Without a filter, Windows leaves these out. They learn for minutes in its unoptimised Godot.
+/// Without a filter, an unoptimised Godot leaves these out. They would learn for minutes.
 const LONG: [&str; 3] = ["demos/", "learning/", "manual/"];
 /// Neither an emulator nor a browser can start a program.
 const STARTING_PROGRAMS: [&str; 4] =
     ["OS.execute", "child_godot", "command_suite", "gmind/game.gd"];
 const STARTING_THREADS: [&str; 2] = ["Thread.new", "WorkerThreadPool"];
+/// These compare with what G-Mind drew, and with double precision Godot draws other numbers.
+const OF_SINGLE_PRECISION: [&str; 2] = ["gmind/test_goldens", "gmind/test_migrated_game"];
 /// Windows 10 has these, and all whose names begin with `api-ms-win-`.
 const WINDOWS_LIBRARIES: &str = "advapi32 bcrypt bcryptprimitives combase dxgi kernel32 msvcrt ntdll \
     ole32 oleaut32 propsys rpcrt4 setupapi user32 userenv ws2_32";
@@ -46,9 +48,10 @@ pub fn run(platform: &str, filter: &str) -> Result<Tally> {
     match platform {
         "windows" => on_windows(filter),
         "arm64" => on_arm64(filter),
+        "double" => with_double_precision(filter),
         "web" => in_browser(false, filter),
         "web-threads" => in_browser(true, filter),
-        _ => bail!("unknown platform {platform}; use windows, arm64, web or web-threads"),
+        _ => bail!("unknown platform {platform}; use windows, arm64, double, web or web-threads"),
     }
 }
 
@@ -63,14 +66,37 @@ fn brief_suites(filter: &str, further: &[&str], unable: &[&str]) -> Result<Vec<S
     Ok(kept)
 }
 
+fn unoptimised_suites(filter: &str) -> Result<Vec<Suite>> {
+    let mut chosen = Suite::matching(filter)?;
+    chosen.retain(|it| !filter.is_empty() || !LONG.iter().any(|start| it.path.starts_with(start)));
+    Ok(chosen)
+}
+
+fn with_double_precision(filter: &str) -> Result<Tally> {
+    let (godot, folder) = (Godot::with_double_precision()?, tempfile::tempdir()?);
+    let api_file = Some(godot.api_file()?);
+    let target = Target { api_file, ..Target::named("linux-x86_64-double", &[])? };
+    let suites = Suites::prepare_for(godot, &target, folder.path())?;
+    let mut chosen = Vec::new();
+    for suite in unoptimised_suites(filter)? {
+        let is_single = OF_SINGLE_PRECISION.iter().any(|start| suite.path.starts_with(start));
+        // This Godot is built without a renderer.
+        if !is_single && !suite.mentions(&["support/display.gd"])? {
+            chosen.push(suite);
+        }
+    }
+    let (with_editor, mut jobs) = suites.jobs_of(chosen, &suites.available_kernels()?[..1])?;
+    jobs.insert(0, Job::in_turn(with_editor));
+    Ok(jobs::run(jobs))
+}
+
 fn on_windows(filter: &str) -> Result<Tally> {
     let (target, folder) = (
         Target::named("windows-x86_64", &[])?,
         tempfile::Builder::new().prefix("Моя игра ").tempdir()?,
     );
     let suites = Suites::prepare_for(Godot::for_windows()?, &target, folder.path())?;
-    let mut chosen = Suite::matching(filter)?;
-    chosen.retain(|it| !filter.is_empty() || !LONG.iter().any(|start| it.path.starts_with(start)));
+    let chosen = unoptimised_suites(filter)?;
     let (mut with_editor, mut jobs) = suites.jobs_of(chosen, &suites.available_kernels()?[..1])?;
     if "the release export".contains(filter) {
         with_editor
