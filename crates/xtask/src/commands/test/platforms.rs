@@ -55,20 +55,29 @@ pub fn run(platform: &str, filter: &str) -> Result<Tally> {
     }
 }
 
-fn brief_suites(filter: &str, further: &[&str], unable: &[&str]) -> Result<Vec<Suite>> {
+fn is_among(suite: &Suite, starts: &[&str]) -> bool {
+    starts.iter().any(|start| suite.path.starts_with(start))
+}
+
+fn not_mentioning(suites: Vec<Suite>, words: &[&str]) -> Result<Vec<Suite>> {
     let mut kept = Vec::new();
-    for suite in Suite::matching(filter)? {
-        let is_brief = BRIEF.iter().chain(further).any(|start| suite.path.starts_with(start));
-        if (is_brief || !filter.is_empty()) && !suite.mentions(unable)? {
+    for suite in suites {
+        if !suite.mentions(words)? {
             kept.push(suite);
         }
     }
     Ok(kept)
 }
 
+fn brief_suites(filter: &str, further: &[&str], unable: &[&str]) -> Result<Vec<Suite>> {
+    let mut chosen = Suite::matching(filter)?;
+    chosen.retain(|it| !filter.is_empty() || is_among(it, &BRIEF) || is_among(it, further));
+    not_mentioning(chosen, unable)
+}
+
 fn unoptimised_suites(filter: &str) -> Result<Vec<Suite>> {
     let mut chosen = Suite::matching(filter)?;
-    chosen.retain(|it| !filter.is_empty() || !LONG.iter().any(|start| it.path.starts_with(start)));
+    chosen.retain(|it| !filter.is_empty() || !is_among(it, &LONG));
     Ok(chosen)
 }
 
@@ -77,14 +86,9 @@ fn with_double_precision(filter: &str) -> Result<Tally> {
     let api_file = Some(godot.api_file()?);
     let target = Target { api_file, ..Target::named("linux-x86_64-double", &[])? };
     let suites = Suites::prepare_for(godot, &target, folder.path())?;
-    let mut chosen = Vec::new();
-    for suite in unoptimised_suites(filter)? {
-        let is_single = OF_SINGLE_PRECISION.iter().any(|start| suite.path.starts_with(start));
-        // This Godot is built without a renderer.
-        if !is_single && !suite.mentions(&["support/display.gd"])? {
-            chosen.push(suite);
-        }
-    }
+    // This Godot is built without a renderer.
+    let mut chosen = not_mentioning(unoptimised_suites(filter)?, &["support/display.gd"])?;
+    chosen.retain(|it| !is_among(it, &OF_SINGLE_PRECISION));
     let (with_editor, mut jobs) = suites.jobs_of(chosen, &suites.available_kernels()?[..1])?;
     jobs.insert(0, Job::in_turn(with_editor));
     Ok(jobs::run(jobs))
