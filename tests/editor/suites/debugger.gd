@@ -80,7 +80,7 @@ func _steer_the_policy_trainer():
 	var resumed := PolicyTrainer.new()
 	resumed.load_checkpoint("res://checkpoint.safetensors")
 	await until(func(): return _game().get("steps") == resumed.steps)
-	named(_tab, "Pause").button_pressed = false
+	await _release_pause()
 	await until(func(): return _game().get("steps", 0) > resumed.steps)
 	resumed.free()
 
@@ -95,8 +95,14 @@ func _steer_the_model_trainer():
 	await _save(0, "res://model.onnx")
 	check_eq(OnnxModel.from_file("res://model.onnx").predict([1, 2]).size(), 1)
 	var epochs: float = _game().epochs
-	named(_tab, "Pause").button_pressed = false
+	await _release_pause()
 	await until(func(): return _game().get("epochs", 0) > epochs)
+
+
+## A status from before the pause may lift the button for a moment. Releasing it then says nothing.
+func _release_pause():
+	await until(func(): return named(_tab, "Pause").button_pressed)
+	named(_tab, "Pause").button_pressed = false
 
 
 func _choose(title: String):
