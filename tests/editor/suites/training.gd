@@ -1,10 +1,11 @@
 extends "res://support/editor_suite.gd"
 
+## Its reward varies a little. With the same for each decision, a resumed trainer would warn.
 const AGENT := """extends LearningAgent
 func _action_space(): return ActionSpace.create(0, [2])
 func _observe(): return [1.0]
 func _act(action):
-	add_reward(action[0])
+	add_reward(action[0] - randf() * 0.01)
 	record_stat("chose_one", action[0])
 	end_episode()
 	if "watch" in OS.get_cmdline_user_args():
